@@ -1,0 +1,26 @@
+---
+namespace: convoy
+name: k8s
+version: 0.1.0
+readme: README.md
+authors:
+  - The convoy.k8s maintainers
+description: Apply whole Kubernetes definitions, wait for them together, and say why when they fail.
+license:
+  - GPL-3.0-or-later
+tags:
+  - cloud
+  - infrastructure
+  - kubernetes
+dependencies: {}
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - Makefile
+  - ansible.cfg
+  - collections
+  - demo
+  - extensions
+  - pyproject.toml
+  - requirements-dev.*
+  - tests

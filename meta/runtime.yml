@@ -1,0 +1,8 @@
+---
+requires_ansible: ">=2.19.0"
+action_groups:
+  k8s:
+    - metadata:
+        extend_group:
+          - kubernetes.core.k8s
+    - k8s_batch_apply

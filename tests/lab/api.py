@@ -1,0 +1,75 @@
+"""A minimal API client that shares no code with the collection, so that tests do not judge it by itself."""
+
+import json
+import time
+
+import urllib3
+
+PATCH_TYPES = {
+    "apply": "application/apply-patch+yaml",
+    "json": "application/json-patch+json",
+    "merge": "application/merge-patch+json",
+    "strategic": "application/strategic-merge-patch+json",
+}
+
+
+class Refused(Exception):
+    def __init__(self, status, text):
+        super().__init__(f"{status}: {text}")
+        self.status = status
+
+
+class Api:
+    def __init__(self, url, token, ca_file):
+        self._url = url
+        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "lab"}
+        self._pool = urllib3.PoolManager(ca_certs=str(ca_file), maxsize=16, retries=False, timeout=60)
+
+    def _send(self, method, path, body=None, content_type="application/json", stream=False):
+        reply = self._pool.request(
+            method,
+            self._url + path,
+            body=None if body is None else json.dumps(body),
+            headers={**self._headers, "Content-Type": content_type},
+            preload_content=not stream,
+        )
+        if reply.status >= 400:
+            raise Refused(reply.status, reply.data.decode())
+        return reply
+
+    def call(self, method, path, body=None):
+        return self._send(method, path, body).json()
+
+    def get(self, path):
+        """The object, or None if there is none."""
+        try:
+            return self.call("GET", path)
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return None
+
+    def patch(self, path, body, kind="merge"):
+        return self._send("PATCH", path, body, PATCH_TYPES[kind]).json()
+
+    def ready(self):
+        try:
+            return bool(self._send("GET", "/readyz"))
+        except (Refused, urllib3.exceptions.HTTPError):
+            return False
+
+    def watch(self, path):
+        """Yield (type, object), starting with what exists, until the server ends the stream."""
+        for line in self._send("GET", f"{path}{'&' if '?' in path else '?'}watch=1&timeoutSeconds=50", stream=True):
+            event = json.loads(line)
+            yield event["type"], event["object"]
+
+
+def until(probe, seconds=60):
+    """Poll until the probe gives a true value, and return that."""
+    end = time.monotonic() + seconds
+    while not (value := probe()):
+        if time.monotonic() > end:
+            raise TimeoutError(f"{getattr(probe, '__qualname__', probe)} was still false after {seconds} s")
+        time.sleep(0.05)
+    return value

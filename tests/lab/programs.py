@@ -1,0 +1,52 @@
+"""Installs the Kubernetes programs from conda-forge, once, into the user's cache folder."""
+
+import fcntl
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+DEFAULT_VERSION = os.environ.get("CONVOY_K8S_VERSION", "1.34")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "convoy-k8s"
+
+
+class LabError(Exception):
+    """The test cluster cannot be had; the message says why."""
+
+
+def server_programs(version):
+    return _environment(f"server-{version}", [f"kubernetes-server={version}", "etcd"])
+
+
+def client_programs():
+    return _environment("clients-1.34", ["kubernetes-client=1.34", "kubernetes-helm=4", "kustomize=5"])
+
+
+def _environment(name, specs):
+    prefix = CACHE / name
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            print(f"Installing {', '.join(specs)} into {prefix}", file=sys.stderr)
+            # In a process of its own, since rattler's threads outlive the call and our callers fork.
+            done = subprocess.run([sys.executable, __file__, prefix, *specs], capture_output=True, text=True)
+            if done.returncode:
+                cause = "\n".join(done.stderr.splitlines()[-5:])
+                raise LabError(f"Could not install {', '.join(specs)} from conda-forge:\n{cause}")
+            (prefix / "complete").touch()
+    return prefix / "bin"
+
+
+async def _install(prefix, specs):
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    import asyncio
+
+    asyncio.run(_install(sys.argv[1], sys.argv[2:]))
+    os._exit(0)

@@ -6,3 +6,4 @@ action_groups:
         extend_group:
           - kubernetes.core.k8s
     - k8s_batch_apply
+    - k8s_batch_wait

@@ -20,7 +20,7 @@ API_SERVER = f"""
     --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key
     --service-account-issuer=https://kubernetes.default.svc --service-cluster-ip-range=10.96.0.0/16
     --kubelet-preferred-address-types=InternalIP
-""".split()  # noqa: SIM905
+""".split()
 CLIENT = ["--kubeconfig=inside.kubeconfig", "--secure-port=0", "--leader-elect=false"]
 FAST = ["--kube-api-qps=200", "--kube-api-burst=400"]
 

@@ -1,0 +1,31 @@
+"""One call of a task's logic, the same whether it comes from a module or from an action plugin."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .errors import missing_library
+
+_LIBRARIES = {"yaml": "PyYAML", "urllib3": "urllib3"}
+
+
+@dataclass(frozen=True)
+class Invocation:
+    params: Mapping[str, Any] = field(repr=False)
+    env: Mapping[str, str] = field(repr=False)
+    check_mode: bool = False
+    diff: bool = False
+    progress: Callable[[str], None] | None = None
+
+
+Logic = Callable[[Invocation], dict[str, Any]]
+
+
+def invoke(load: Callable[[], Logic], call: Invocation) -> dict[str, Any]:
+    """`load` imports the logic, which it can only once the libraries are known to be there."""
+    if missing := [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]:
+        return {"failed": True, "changed": False, "msg": str(missing_library(" ".join(missing), "by convoy.k8s"))}
+    return load()(call)

@@ -1,0 +1,28 @@
+"""Runs other programs, with the task's environment and a time limit."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+
+from .errors import ConvoyError
+from .words import clip, one_line
+
+
+def find(name: str, env: Mapping[str, str]) -> str | None:
+    return shutil.which(name, path=env.get("PATH"))
+
+
+def run(argv: Sequence[str], env: Mapping[str, str], seconds: float, what: str) -> bytes:
+    """The program's output. `what` names it in errors, which never show the arguments."""
+    try:
+        done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise ConvoyError(f"{what} did not finish within {seconds:.0f} s. Run it by hand to see why.") from None
+    except OSError as error:
+        raise ConvoyError(f"{what} could not be started: {error.strerror}. Check that it can be run.") from None
+    if done.returncode:
+        said = clip(one_line(done.stderr.decode(errors="replace")), 800) or "it printed no reason"
+        raise ConvoyError(f"{what} failed with exit code {done.returncode}: {said}")
+    return done.stdout

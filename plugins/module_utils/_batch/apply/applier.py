@@ -1,0 +1,174 @@
+"""Applies a batch stage by stage, and keeps retrying what had to be set aside."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from ..._base.errors import ConvoyError
+from ..._base.objects import Object, condition, dig, is_false, is_true
+from ..._cluster import reads
+from ..._cluster.cluster import Cluster
+from ..._cluster.discovery import Resource
+from ..._cluster.errors import ApiError
+from ..kinds import CRD, NAMESPACE, Stage, is_builtin, may_run_code, stage_of
+from ..model import Action, Cause, Item, Status, by_collection
+from ..options import WriteOptions
+from ..plan.serving import find_resource, not_served
+from ..progress import Progress
+from .backlog import Backlog
+from .refusals import BRIEFLY, FOREVER, Later, Refused, interpret
+from .sharing import Sharing
+from .writer import Writer
+
+_ESTABLISH_SECONDS = 10.0  # with several API servers it takes 5
+_OPERATOR_SECONDS = 30.0  # for an operator that has become ready to bring its kinds
+
+
+class Applier:
+    def __init__(self, cluster: Cluster, options: WriteOptions, items: list[Item], sharing: Sharing) -> None:
+        self._cluster, self._check_mode, self._items = cluster, options.check_mode, items
+        self._writer = Writer(cluster.client, options, sharing)
+        self.backlog = Backlog(cluster, self._apply, "written")
+        self._surveyed: dict[Item, Object | None] = {}
+        self._namespaces = {item.ref.name: item for item in items if item.ref.type == NAMESPACE}
+        self._crds = {_defines(item): item for item in items if item.ref.type == CRD}
+        self._runs_code = [item for item in items if may_run_code(item.ref)]
+
+    def run(self, progress: Progress, only: list[Item] | None = None) -> None:
+        """The first pass. What it sets aside is in the backlog."""
+        for stage in Stage:
+            chosen = self._items if only is None else only
+            items = [
+                item for item in chosen if stage_of(item.ref) is stage and not item.action and item not in self.backlog
+            ]
+            self._survey(items)
+            self.backlog.run(items, progress)
+            if stage is Stage.FOUNDATIONS and not self._check_mode:
+                list(self._cluster.workers.map(self._await_established, self._crds.values()))
+
+    def _survey(self, items: list[Item]) -> None:
+        def one(group: tuple[tuple[Resource, str], list[Item]]) -> None:
+            (resource, namespace), members = group
+            if self._is_new(self._namespaces.get(namespace)) or self._is_new(self._crd_of(members[0])):
+                self._surveyed.update(dict.fromkeys(members))
+                return
+            with contextlib.suppress(ConvoyError):  # each object is then read by itself, and meets the error there
+                found = reads.survey(self._cluster.client, resource, namespace, {item.ref.name for item in members})
+                self._surveyed.update((item, found[item.ref.name]) for item in members if item.ref.name in found)
+
+        list(self._cluster.workers.map(one, by_collection(items).items()))
+
+    def _is_new(self, item: Item | None) -> bool:
+        return item is not None and item.action is Action.CREATED
+
+    def _crd_of(self, item: Item) -> Item | None:
+        return self._crds.get((item.ref.group, item.ref.kind))
+
+    def _await_established(self, crd: Item) -> None:
+        end, pause = time.monotonic() + _ESTABLISH_SECONDS, 0.02
+        while crd.action in (Action.CREATED, Action.UPDATED) and time.monotonic() < end:
+            obj = crd.live or {}
+            if is_true(condition(obj, "Established")) or _names_refused(crd) or self._cluster.deadline.forbids_new_work:
+                return
+            time.sleep(pause)
+            pause = min(pause * 2, 0.5)
+            with contextlib.suppress(ConvoyError):
+                crd.live = self._cluster.client.get(crd.path)
+
+    def _apply(self, item: Item) -> None:
+        surveyed = item in self._surveyed
+        live = self._surveyed.pop(item, None)
+        self._require_foundations(item)
+        if not find_resource(item, self._cluster):
+            return self._not_served(item)
+        if not surveyed and item.ref.name:
+            live = self._cluster.client.find(item.path)
+        if self._check_mode:
+            return self._try_out(item, live)
+        try:
+            return self._writer.write(item, live)
+        except ApiError as error:
+            crd = self._crd_of(item)
+            if crd and crd.changed and (error.malformed or error.status == 422) and self._just_written(crd):
+                raise Later(interpret(item, error).cause, BRIEFLY) from None  # the server may still use the old schema
+            raise
+
+    def _just_written(self, item: Item) -> bool:
+        return item.action is Action.UPDATED and self._cluster.client.now() - item.written_at < BRIEFLY
+
+    def _require_foundations(self, item: Item) -> None:
+        for needed in filter(None, (self._namespaces.get(item.ref.namespace), self._crd_of(item))):
+            if needed.action is None and needed.causes:
+                raise Later(needed.causes[0])
+            if needed.action is Action.FAILED and needed.before is None and needed.ref.type == CRD:
+                raise Refused(needed.causes[0])
+            if _names_refused(needed):
+                said = condition(needed.live or {}, "NamesAccepted").get("message")
+                raise Refused(Cause(f"{needed.ref} is not accepted: {said}.", "Give it other names.", fatal=True))
+
+    def _not_served(self, item: Item) -> None:
+        """Something else in the batch may be about to bring the kind, so wait while that is still starting."""
+        cause = (
+            item.causes[0]
+            if item.causes and "does not serve" in item.causes[0].text
+            else not_served(item, self._cluster)
+        )
+        if is_builtin(item.ref) or "." not in item.ref.group or self._crd_of(item):
+            raise Refused(cause)
+        providers = [other for other in self._runs_code if other.resource and other.action is not Action.FAILED]
+        if self._check_mode and any(other.changed for other in providers):
+            return self._writer.assume(item, None, "its kind is not served yet")
+        if not providers or self._check_mode:
+            raise Later(cause, BRIEFLY)
+        starting = any(other.changed or other.status is not Status.READY for other in providers)
+        idle = time.monotonic() - self.backlog.busy_at
+        raise Later(cause, FOREVER if idle < (_OPERATOR_SECONDS if starting else BRIEFLY) else 0)
+
+    def _try_out(self, item: Item, live: Object | None) -> None:
+        """Check mode. A refusal that the batch's own earlier objects would have prevented is none."""
+        crd = self._crd_of(item)
+        if self._writer.skips(item, live):
+            return None
+        if crd and self._is_new(crd):
+            return self._writer.assume(item, None, "its CustomResourceDefinition does not exist yet")
+        if self._is_new(self._namespaces.get(item.ref.namespace)):
+            self._writer.try_elsewhere(item)
+            return self._writer.assume(item, None, "its Namespace does not exist yet")
+        try:
+            return self._writer.write(item, live)
+        except Later:
+            return self._writer.assume(item, None, "it is being deleted")
+        except ApiError as error:
+            if crd and crd.changed and not error.transient and error.status != 403:
+                return self._writer.assume(item, live, "its CustomResourceDefinition would change")
+            if error.webhook and any(other.changed for other in self._runs_code):
+                return self._writer.assume(item, live, f"the webhook {error.webhook} does not answer yet")
+            if error.status in (403, 404) and (needed := self._new_object_named_in(str(error))):
+                return self._writer.assume(item, live, f"{needed.ref} does not exist yet")
+            if error.webhook:
+                raise Later(interpret(item, error).cause, BRIEFLY) from None
+            raise
+
+    def _new_object_named_in(self, message: str) -> Item | None:
+        text = message.lower()
+        return next(
+            (
+                other
+                for other in self._items
+                if self._is_new(other)
+                and stage_of(other.ref) is Stage.POLICIES
+                and other.ref.kind.lower() in text
+                and other.ref.name in text.replace('"', " ").split()
+            ),
+            None,
+        )
+
+
+def _defines(crd: Item) -> tuple[str, str]:
+    spec = crd.document.body.get("spec")
+    return str(dig(spec, "group")), str(dig(spec, "names", "kind"))
+
+
+def _names_refused(item: Item) -> bool:
+    return item.ref.type == CRD and is_false(condition(item.live or {}, "NamesAccepted"))

@@ -1,0 +1,111 @@
+"""What the server's refusal of one object means: try again later, or stop and say what to do."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import NamedTuple
+
+from ..._cluster.errors import ApiError, Unreachable
+from ..model import Cause, Item
+from ..secrets import scrub_refusal
+
+FOREVER = math.inf
+# Admission reads from caches that lag a write, and controllers fill a new namespace a moment after it exists.
+BRIEFLY = 5.0
+
+_IMMUTABLE = re.compile(
+    r"field is immutable|is immutable after creation|updates to statefulset spec|cannot change roleRef|"
+    r"may not change once set|pod updates may not change|updates to \w+ are forbidden|may not be changed in an update"
+)
+
+
+class Refused(Exception):
+    """This object cannot be written."""
+
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(cause.text)
+        self.cause = cause
+
+
+class Later(Refused):
+    """It cannot be written yet. It is set aside and tried again for `patience` seconds."""
+
+    def __init__(self, cause: Cause, patience: float = FOREVER) -> None:
+        super().__init__(cause)
+        self.patience = patience
+
+
+class _Known(NamedTuple):
+    status: int  # 0: any
+    pattern: str
+    next_step: str
+    patience: float = 0.0
+
+
+_KNOWN = (
+    _Known(0, "denied the request|denied request", "Change the object so that this admission rule accepts it."),
+    _Known(404, r'namespaces? "[^"]*" not found', "Add the Namespace to this task, or create it first."),
+    _Known(403, "because it is being terminated", "Wait until the Namespace is gone, then create it again."),
+    _Known(403, "serviceaccount .* not found", "Add the ServiceAccount to this task, or create it first.", BRIEFLY),
+    _Known(
+        403, "no PriorityClass|RuntimeClass .* not found", "Add the class to this task, or create it first.", BRIEFLY
+    ),
+    _Known(403, "status unknown for quota", "Check that the controller manager is running.", 60),
+    _Known(403, "exceeded quota|failed quota", "Raise the ResourceQuota, or ask for less."),
+    _Known(403, "violates PodSecurity", "Set the securityContext as the message says, or relax the Namespace's label."),
+    _Known(403, "not currently held", "A user can grant only the rights that it has. Use an account that has them."),
+    _Known(403, r"\bcannot \w+ resource", "Grant this user that right, or use another account."),
+    _Known(
+        0, "custom resource definition is terminating", "Wait until the CRD is gone, then create it again.", BRIEFLY
+    ),
+    _Known(404, "", "Check that its CustomResourceDefinition is established and its Role exists.", BRIEFLY),
+    _Known(409, "", "Something else keeps writing it. Find out what with k8s_batch_wait, or run again.", 30),
+    _Known(413, "", "Make the object smaller: the server stores about 1.5 MB for each."),
+    _Known(
+        500,
+        "failed to (convert|prune).*field not declared in schema|typed live object",
+        "The stored object or its managedFields use a field that this version of the CRD lacks. "
+        "Migrate it to the CRD's current version, or write it once with apply: false.",
+    ),
+    _Known(
+        0, "field not declared in schema|unknown field", "Correct or remove the field; look for a slip in indentation."
+    ),
+    _Known(0, "expected string|into Go .* of type string", "Quote the value."),
+    _Known(0, "expected numeric|into Go .* of type u?int", "Remove the quotes, or pass the value through int."),
+)
+
+
+def immutable_fields(error: ApiError) -> list[str]:
+    """Empty unless that is all that is wrong: a typo must never get an object deleted."""
+    causes = error.causes if error.status == 422 else ()
+    if all(_IMMUTABLE.search(str(cause.get("message"))) for cause in causes):
+        return list(dict.fromkeys(str(cause.get("field")) for cause in causes))
+    return []
+
+
+def interpret(item: Item, error: ApiError | Unreachable, verb: str = "written") -> Refused:
+    if isinstance(error, Unreachable):
+        return Later(Cause(str(error)))
+    said = scrub_refusal(str(error), item.document.body) if item.document.body else str(error)
+    if error.webhook:
+        reason = said.rpartition('": ')[2]
+        return Later(
+            Cause(
+                f"The webhook {error.webhook} does not answer: {reason}.",
+                "Check its Pods and its certificate, and that the API server can reach them.",
+                key=f"webhook {error.webhook}",
+            )
+        )
+    if error.transient:
+        step = "Check the health of the API server, and of the APIService if the kind has one."
+        return Later(Cause(f"The server fails for {item.api_version} with HTTP {error.status}: {said}", step))
+    known = next(
+        (row for row in _KNOWN if row.status in (0, error.status) and re.search(row.pattern, said)),
+        _Known(0, "", "Correct the object and run again."),
+    )
+    said = re.sub(r'^(failed to create typed patch object \(.*?\): |\S+ "[^"]*" is (invalid|forbidden): )', "", said)
+    if error.status == 404 and said.startswith("namespace"):
+        return Refused(Cause(f"The Namespace {item.ref.namespace} does not exist.", known.next_step, fatal=True))
+    cause = Cause(f"{item.ref} ({item.document.origin}) was not {verb}: {said}", known.next_step, fatal=True)
+    return Later(cause, known.patience) if known.patience else Refused(cause)

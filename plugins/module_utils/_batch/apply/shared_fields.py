@@ -1,0 +1,77 @@
+"""The fields that controllers share with us. Adding a row is the whole change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from ..._base import paths
+from ..._base.objects import Object, Ref
+from ..kinds import API_SERVICE, CLAIM, CRD, SAS_DEPLOYMENT, WEBHOOKS
+
+
+class Share(Enum):
+    MERGE = auto()  # a list: others' entries stay, and ours come and go with the manifest
+    NEVER_SENT = auto()  # the manifest's value is a placeholder that a controller fills
+    CONTROLLERS = auto()  # ours until a controller changes it; a person's change is still drift
+    AUTOSCALED = auto()  # left alone while a HorizontalPodAutoscaler targets the object
+    PRESERVED = auto()  # a user's rule: MERGE for a list, and otherwise ours until anyone changes it
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: str  # "*" for all
+    path: paths.Path
+    share: Share
+    when: Callable[[Any, Object], bool] = lambda value, body: True
+    keys: tuple[str, ...] = ("name",)  # what tells the entries of a list apart
+    name: str = ""
+
+    def covers(self, ref: Ref) -> bool:
+        return (self.kind == "*" or ref.is_a(self.kind)) and self.name in ("", ref.name)
+
+
+def _is_placeholder(bundle: Any, _: Object) -> bool:
+    """Anything that is not base64 of PEM text, such as Cg==. The three strings are BEGIN at each offset."""
+    return not any(mark in "".join(str(bundle).split()) for mark in ("LS1CRUdJ", "LUJFR0lO", "QkVHSU4g"))
+
+
+def _is_blank(value: Any, _: Object) -> bool:
+    return value in ("", 0)
+
+
+_CA_BUNDLES = (
+    *((kind, "webhooks[*].clientConfig.caBundle") for kind in WEBHOOKS),
+    (API_SERVICE, "spec.caBundle"),
+    (CRD, "spec.conversion.webhook.clientConfig.caBundle"),
+)
+_p = paths.parse
+
+BUILT_IN = (
+    Rule("ServiceAccount", _p("imagePullSecrets"), Share.MERGE),
+    Rule("Node", _p("spec.taints"), Share.MERGE, keys=("key", "effect")),
+    Rule("*", _p("spec.replicas"), Share.AUTOSCALED),
+    Rule("ClusterRole", _p("rules"), Share.NEVER_SENT, lambda _, body: bool(body.get("aggregationRule"))),
+    *(Rule(kind, _p(path), Share.NEVER_SENT, _is_placeholder) for kind, path in _CA_BUNDLES),
+    *(Rule(kind, _p(path), Share.CONTROLLERS) for kind, path in _CA_BUNDLES),
+    Rule("Service", _p("spec.clusterIP"), Share.NEVER_SENT, _is_blank),
+    Rule("Service", _p("spec.ports[*].nodePort"), Share.NEVER_SENT, _is_blank),
+    Rule(CLAIM, _p("spec.volumeName"), Share.NEVER_SENT, _is_blank),
+    Rule("PersistentVolume", _p("spec.claimRef"), Share.CONTROLLERS),
+    Rule("Route.route.openshift.io", _p("spec.host"), Share.NEVER_SENT, _is_blank),
+    *(Rule(kind, _p("data[*]"), Share.CONTROLLERS, _is_blank) for kind in ("Secret", "ConfigMap")),
+    # Blanking this redeploys Viya. SAS's samples all have it blank; a patch without a spec blanks it on purpose.
+    Rule(
+        SAS_DEPLOYMENT,
+        _p("metadata.annotations[operator.sas.com/checksum]"),
+        Share.CONTROLLERS,
+        lambda _, b: "spec" in b,
+    ),
+)
+
+
+def rules_with(preserve: list[Object]) -> tuple[Rule, ...]:
+    own = (Rule(row["kind"], paths.parse(row["path"]), Share.PRESERVED, name=row.get("name") or "") for row in preserve)
+    return (*own, *BUILT_IN)

@@ -1,0 +1,67 @@
+"""Makes the declared fields of an object ours alone, so that dropping one from the manifest removes it.
+
+An object that kubectl or kubernetes.core wrote first stays theirs too after we have applied it. We take
+only what the manifest declares out of their entries, since any Python controller shares the name
+OpenAPI-Generator.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ..._base import paths
+from ..._base.objects import Object
+from ..._base.paths import MISSING, Path
+from ..plan import ownership
+from ..plan.ownership import SELF, Manager, Tree
+
+_EARLIER_TOOLS = frozenset({"OpenAPI-Generator", "Swagger-Codegen", "before-first-apply"})
+
+
+def is_predecessor(manager: Manager, ours: str) -> bool:
+    if manager.subresource or (manager.name == ours and manager.applies):
+        return False
+    return manager.is_kubectl or manager.name == ours or manager.name in _EARLIER_TOOLS
+
+
+def predecessors(obj: Object, ours: str, is_shared: Callable[[Path], bool]) -> list[str]:
+    """The earlier tools that still hold a field which we declare."""
+    earlier = [manager for manager in ownership.managers(obj) if is_predecessor(manager, ours)]
+    mine = ownership.applied_by(obj, ours)
+    if not earlier or mine is None:
+        return []
+    declared = {path for path in ownership.fields(mine.tree) if not is_shared(path) and paths.get(obj, path) != {}}
+    return [manager.name for manager in earlier if not declared.isdisjoint(ownership.fields(manager.tree))]
+
+
+def managed_fields_after(obj: Object, ours: str, defaults: Object) -> list[Object]:
+    """`defaults` is the document as the server would store it.
+
+    The earlier tool also holds what the server filled in for it. If it kept those, dropping a probe
+    would leave a probe that consists of default timeouts.
+    """
+    mine = ownership.applied_by(obj, ours)
+    result = []
+    for manager in ownership.managers(obj):
+        if mine is None or not is_predecessor(manager, ours):
+            result.append(manager.entry)
+        elif tree := _without(manager.tree, mine.tree, obj, defaults):
+            result.append({**manager.entry, "fieldsV1": tree})
+    return result
+
+
+def _without(theirs: Tree, ours: Tree | None, live: object, defaults: object) -> Tree:
+    remaining: Tree = {}
+    for key, child in theirs.items():
+        if key == SELF:
+            if ours is None and defaults is MISSING:
+                remaining[key] = {}
+            continue
+        step, mine = (ownership.step_of(key),), (ours or {}).get(key)
+        value, default = paths.get(live, step), paths.get(defaults, step)
+        if child:
+            if rest := _without(child, mine, value, default):
+                remaining[key] = rest
+        elif mine is None and (default is MISSING or default != value or key == "f:status"):
+            remaining[key] = {}
+    return remaining

@@ -1,0 +1,69 @@
+"""Notices when another manager has undone a write of ours before the task is over."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from ..._base import paths
+from ..._base.errors import ConvoyError
+from ..._base.objects import Object, dig, revision
+from ..._base.words import some
+from ..._cluster import reads
+from ..._cluster.cluster import Cluster
+from ..._cluster.discovery import Resource
+from ..model import Action, Item, by_collection
+from ..options import WriteOptions
+from ..plan import ownership
+from .conflicts import preserve_rule
+from .sharing import Sharing
+
+_REACTION_SECONDS = 1.0  # that a controller gets to take back a field that we took from it
+
+
+def warn_of_undone_writes(items: list[Item], cluster: Cluster, options: WriteOptions, sharing: Sharing) -> None:
+    written = [item for item in items if item.action in (Action.CREATED, Action.UPDATED) and item.written]
+    contested = [item.written_at for item in written if any(not f.manager.startswith("kubectl") for f in item.taken)]
+    if contested:
+        time.sleep(max(0.0, min(max(contested) + _REACTION_SECONDS - cluster.client.now(), cluster.deadline.remaining)))
+
+    def check(group: tuple[tuple[Resource, str], list[Item]]) -> None:
+        (resource, namespace), members = group
+        with contextlib.suppress(ConvoyError):  # a warning is not worth failing for
+            found = reads.read_many(cluster.client, resource, namespace, {item.ref.name for item in members})
+            for item in members:
+                if now := found[item.ref.name]:
+                    _compare(item, item.written or {}, now, options, sharing)
+
+    if not cluster.deadline.forbids_new_work:
+        list(cluster.workers.map(check, by_collection(written).items()))
+
+
+def _compare(item: Item, written: Object, now: Object, options: WriteOptions, sharing: Sharing) -> None:
+    if revision(now) == revision(written) or dig(now, "metadata", "uid") != dig(written, "metadata", "uid"):
+        return
+    ours = (options.manager, options.patch_manager)
+    changed = [
+        path
+        for path, manager in ownership.lost(written, now)
+        if manager.name in ours and paths.get(written, path) != paths.get(now, path)
+    ]
+    if not changed:
+        return
+    draft = sharing.draft(item, now)  # what the next run would send
+    undone: dict[str, list[paths.Path]] = {}
+    for path in changed:
+        wanted, current = paths.get(draft.body, path), paths.get(now, path)
+        preserved = current is not paths.MISSING and any(paths.within(path, pattern) for pattern in draft.preserved)
+        if wanted not in (paths.MISSING, current, {}) and not preserved:
+            holders = [manager.name for manager in ownership.holders(now, path) if manager.name not in ours]
+            undone.setdefault(holders[0] if holders else "", []).append(path)
+    for manager, fields in undone.items():
+        named = some(map(paths.render, fields))
+        if manager:
+            step = f"To leave it to {manager}, add {preserve_rule(item, fields[0])}"
+            item.warn(f"{manager} undid our write to {named} during this task, so every run will change it. {step}")
+        else:
+            item.warn(
+                f"something removed {named} during this task, so every run will change it. Drop it from the definition."
+            )

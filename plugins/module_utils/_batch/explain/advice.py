@@ -1,0 +1,65 @@
+"""Causes that several kinds share, recognised in the words of the kubelet and the controllers."""
+
+from __future__ import annotations
+
+import re
+
+from ..model import Cause
+
+CREATE_IT = "Create it or correct the name. If a later task creates it, apply both in one task, or set wait: false."
+
+_KINDS = {
+    "configmap": "ConfigMap",
+    "secret": "Secret",
+    "serviceaccount": "ServiceAccount",
+    "persistentvolumeclaim": "PersistentVolumeClaim",
+}
+_MISSING = re.compile(rf'({"|".join(_KINDS)})s? "([^"]+)" not found', re.IGNORECASE)
+_MISSING_KEY = re.compile(r"couldn't find key (\S+) in (ConfigMap|Secret) (\S+)")
+_REFUSED_PODS = (
+    (
+        r"(?:exceeded|failed) quota: ([^,:]+)",
+        "the ResourceQuota",
+        "Raise the quota, or set smaller requests and limits.",
+    ),
+    (
+        r'violates PodSecurity "([^"]+)"',
+        "Pod Security",
+        "Set the securityContext as the message says, or relax the Namespace's label.",
+    ),
+    (r'failed calling webhook "([^"]+)"', "a webhook that is down", "Check the webhook's Pods and its certificate."),
+    (r"no PriorityClass with name (\S+)", "a missing PriorityClass", CREATE_IT),
+)
+
+
+def missing(kind: str, namespace: str, name: str) -> Cause:
+    return Cause(f"{kind} {namespace}/{name} does not exist, and Pods need it.", CREATE_IT)
+
+
+def missing_key(kind: str, where: str, key: str) -> Cause:
+    return Cause(
+        f"{kind} {where} has no key {key}, and Pods need it.",
+        "Add the key, correct the reference, or mark it optional.",
+    )
+
+
+def missing_dependency(message: str, namespace: str) -> Cause | None:
+    if match := _MISSING.search(message):
+        return missing(_KINDS[match[1].lower()], namespace, match[2])
+    if match := _MISSING_KEY.search(message):
+        return missing_key(match[2], match[3], match[1])
+    return None
+
+
+def pods_refused(owner: str, message: str, namespace: str) -> Cause:
+    """A controller cannot create its Pods."""
+    if dependency := missing_dependency(message, namespace):
+        return dependency
+    said = re.sub(r'^.*?(pods "[^"]*" is forbidden|Pod "[^"]*" is invalid|Error creating): ', "", message)
+    said = re.sub(r'^pods "[^"]*" is forbidden: ', "", said)
+    for pattern, obstacle, step in _REFUSED_PODS:
+        if match := re.search(pattern, said):
+            return Cause(
+                f"Pods of {owner} are refused by {obstacle}: {said}", step, key=f"{obstacle} {namespace} {match[1]}"
+            )
+    return Cause(f"Pods of {owner} cannot be created: {said}", "Correct the Pod template, or the rule that refuses it.")

@@ -1,0 +1,92 @@
+"""Follows one object that is not ready to its causes, by its kind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..._base.objects import Object, Ref, dig
+from ..kinds import API_SERVICE, CLAIM, JOB, SAS_DEPLOYMENT, WORKLOADS, is_builtin
+from ..model import Cause, Status
+from ..readiness.verdict import NO_STATUS, UNSEEN, Verdict
+from .advice import CREATE_IT
+from .evidence import Evidence
+from .restarts import UNSTEADY
+from .sas_operator import sas_causes
+from .storage import claim_cause
+from .workloads import Owners, workload_causes
+
+_READY_AT_ONCE = "or call it ready with wait_rules: [{{kind: {kind}, ready: true}}]"
+_NEXT_STEPS = {
+    "Service": f"Install a load balancer controller or change the type, {_READY_AT_ONCE}.",
+    "Secret": "Check that the ServiceAccount in its annotation exists.",
+    API_SERVICE: "Check the Pods behind its Service, and that the API server can reach them.",
+}
+
+
+def causes_of(ref: Ref, obj: Object | None, verdict: Verdict, owners: Owners, evidence: Evidence) -> list[Cause]:
+    if obj is None:
+        return [Cause(f"{ref} does not exist.", CREATE_IT)]
+    lost = verdict.status is Status.FAILED
+    if (
+        "deleted" in verdict.message
+        and (lost or obj["metadata"].get("deletionTimestamp"))
+        and ref.type != SAS_DEPLOYMENT
+    ):
+        step = "Check its ownerReferences, and which controller or person removes it."
+        if ref.type == JOB and "outcome" in verdict.message:
+            step = "Raise its ttlSecondsAfterFinished, or let this user watch Jobs."
+        return [Cause(f"{ref}: {verdict.message}.", step, fatal=lost)]
+    if ref.type == SAS_DEPLOYMENT:
+        return sas_causes(obj, verdict.message, evidence)
+    if ref.type == CLAIM and dig(obj, "status", "phase") != "Bound":
+        return [claim_cause(obj, evidence)]
+    if ref.type in WORKLOADS:
+        return _of_workload(ref, obj, verdict, owners, evidence)
+    owned = [] if is_builtin(ref) or not ref.namespace else owners.workloads(obj)
+    below = [
+        replace(c, fatal=False)
+        for workload in owned
+        for c in workload_causes(workload, owners, evidence)
+        if not c.vague
+    ]
+    return [_of_own_status(ref, obj, verdict, evidence)] if lost or not below else below
+
+
+def _of_workload(ref: Ref, obj: Object, verdict: Verdict, owners: Owners, evidence: Evidence) -> list[Cause]:
+    # Until its controller has seen our write, the Pods that we would find are those of the version before.
+    causes = [] if verdict == UNSEEN else workload_causes(obj, owners, evidence, verdict.message == UNSTEADY)
+    if verdict.status is not Status.FAILED:
+        step = "If it is only slow, raise wait_timeout."
+        return causes or [Cause(f"{ref} is not ready: {verdict.message}.", step, key=f"slow {ref.kind}", vague=True)]
+    again = "then run it again with recreate: true." if ref.type == JOB else "then delete it and run again."
+    cause = next((cause for cause in causes if not cause.vague), None)
+    if cause is None or "DeadlineExceeded" in verdict.message:
+        log_source = next((cause.log_source for cause in causes), None)
+        detail = f" {cause.text}" if cause else ""
+        return [
+            Cause(
+                f"{ref} failed: {verdict.message}.{detail}",
+                f"Remove the cause, {again}",
+                fatal=True,
+                log_source=log_source,
+            )
+        ]
+    return [replace(cause, next_step=f"{cause.next_step.rstrip('.')}, {again}", fatal=True)]
+
+
+def _of_own_status(ref: Ref, obj: Object, verdict: Verdict, evidence: Evidence) -> Cause:
+    lost = verdict.status is Status.FAILED
+    events = (f" Last warning: {event.get('message')}" for event in evidence.events(obj))
+    event = next((text for text in events if text[15:] not in verdict.message), "")
+    unattended = verdict in (NO_STATUS, UNSEEN)
+    usual = (
+        f"Check that its controller is running, {_READY_AT_ONCE}."
+        if unattended
+        else "Fix what it reports; its controller's log has more."
+    )
+    return Cause(
+        f"{ref} {'failed' if lost else 'is not ready'}: {verdict.message.rstrip('.')}.{event}",
+        _NEXT_STEPS.get(ref.type, usual).format(kind=ref.kind),
+        key=f"{ref.type} {verdict.message}",
+        fatal=lost,
+    )

@@ -1,0 +1,140 @@
+"""Why one container of a Pod is not running well."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ..._base.objects import Object, dig, entries
+from ..model import Cause, LogSource
+from .advice import missing_dependency
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "ImageInspectError")
+_REGISTRY_ADVICE = (
+    (
+        r"unauthorized|denied|401|403|authoriz",
+        "Check the name, and that imagePullSecrets holds a login for the registry.",
+    ),
+    (r"not found|manifest unknown|404", "Check the name and tag, and that the registry or mirror has the image."),
+    (r"x509|certificate", "Make the nodes trust the registry's certificate."),
+    (r"toomanyrequests|429", "The registry limits your pulls: log in, or use a mirror."),
+    ("", "Check the name, and that the nodes can reach the registry (DNS, proxy, firewall)."),
+)
+_SIGNALS = {
+    126: "not executable",
+    127: "command not found",
+    137: "killed",
+    139: "segmentation fault",
+    143: "terminated",
+}
+
+
+class Container(NamedTuple):
+    pod: Object
+    owner: str  # the workload, as it is named in messages
+    status: Object
+    init: bool
+    events: list[Object]  # the Pod's, newest first
+
+    def __str__(self) -> str:
+        return f"{'Init container' if self.init else 'Container'} {self.status['name']} of {self.owner}"
+
+    @property
+    def spec(self) -> Object:
+        listed = entries(self.pod, "spec", "initContainers" if self.init else "containers")
+        return next((spec for spec in listed if spec["name"] == self.status["name"]), {})
+
+    def log_source(self, previous: bool = False) -> LogSource:
+        return LogSource(self.pod["metadata"]["namespace"], self.pod["metadata"]["name"], self.status["name"], previous)
+
+    def event(self, pattern: str) -> str:
+        own = (e for e in self.events if f"{{{self.status['name']}}}" in str(dig(e, "involvedObject", "fieldPath")))
+        return next(
+            (str(event.get("message")).strip() for event in own if re.search(pattern, str(event.get("message")))), ""
+        )
+
+
+def container_cause(container: Container) -> Cause | None:
+    return _cannot_start(container) or _ended(container) or _not_ready(container)
+
+
+def _cannot_start(container: Container) -> Cause | None:
+    waiting = dig(container.status, "state", "waiting") or {}
+    reason, message, image = waiting.get("reason"), waiting.get("message", ""), container.spec.get("image", "")
+    if reason == "InvalidImageName":
+        return Cause(
+            f"{container} has the invalid image name '{image}'.", "Correct the image.", f"invalid {image}", fatal=True
+        )
+    if reason == "ErrImageNeverPull":
+        step = "Load the image onto the node, or change imagePullPolicy."
+        return Cause(f"The image {image} is not on the node, and imagePullPolicy is Never.", step)
+    if reason in _PULL_FAILURES:
+        return _pull_failure(container, image, message)
+    if reason in ("CreateContainerConfigError", "CreateContainerError"):
+        dependency = missing_dependency(message, container.pod["metadata"]["namespace"])
+        said = re.sub(r" \(pod: .*", "", message)
+        return dependency or Cause(f"{container} cannot be created: {said}", "Correct the container's settings.")
+    return None
+
+
+def _pull_failure(container: Container, image: str, message: str) -> Cause:
+    """Images that one registry refuses for one reason are one cause."""
+    detail = container.event("^Failed to pull image") or message
+    reason = ": ".join(detail.split(": ")[-2:]) if len(detail) > 120 else detail
+    first = image.partition("/")[0]
+    registry = first if "/" in image and re.search(r"[.:]|^localhost$", first) else "docker.io"
+    step = next(step for pattern, step in _REGISTRY_ADVICE if re.search(pattern, reason, re.IGNORECASE))
+    secrets = next((e["message"] for e in container.events if e.get("reason") == "FailedToRetrieveImagePullSecret"), "")
+    if named := re.search(r"\((.*?)\)", secrets):
+        reason += f"; the pull secret {named[1]} does not exist"
+    return Cause(f"The image {image} cannot be pulled: {reason}", step, key=f"pull {registry} {step}")
+
+
+def _ended(container: Container) -> Cause | None:
+    current, last = (dig(container.status, key, "terminated") for key in ("state", "lastState"))
+    ended = current or last
+    meant_to_end = container.init or container.pod["spec"].get("restartPolicy") != "Always"
+    if not ended or (ended.get("exitCode") == 0 and meant_to_end):
+        return None
+    if not current and dig(container.status, "state", "running") and container.event("^Readiness probe"):
+        return None  # it runs now, and its probe says more than an earlier end
+    code, key = ended.get("exitCode"), f"ended {container}"
+    log = container.log_source(previous=not current)
+    if ended.get("reason") == "OOMKilled":
+        limit = dig(container.spec, "resources", "limits", "memory")
+        text = f"{container} ran out of memory (OOMKilled{f', limit {limit}' if limit else ''})."
+        return Cause(text, "Raise its memory limit, or make it use less.", key, log_source=log)
+    if ended.get("reason") in ("StartError", "ContainerCannotRun"):
+        said = str(ended.get("message")).rpartition("container process: ")[2]
+        return Cause(f"{container} cannot start: {said}", "Correct its command, or the image.", key)
+    if code in (0, 137, 143) and (probe := container.event("^(Liveness|Startup) probe (failed|errored)")):
+        step = "Correct the probe, or give the container longer to start."
+        return Cause(f"{container} is killed by its probe. {probe}", step, key, log_source=log)
+    if code == 0:
+        step = "Make its command keep running, or run it as a Job."
+        return Cause(f"{container} ends with exit code 0 and is started again and again.", step, key, log_source=log)
+    meaning = f" ({_SIGNALS[code]})" if code in _SIGNALS else ""
+    said = f": {ended['message']}" if ended.get("message") else "."
+    text = f"{container} {'failed' if meant_to_end else 'crashes'} with exit code {code}{meaning}{said}"
+    return Cause(text, "Fix what its log or exit code points to.", key, log_source=log)
+
+
+def _not_ready(container: Container) -> Cause | None:
+    if not dig(container.status, "state", "running") or container.status.get("ready"):
+        return None
+    if probe := container.event("^(Readiness|Startup) probe (failed|errored)"):
+        step = (
+            "Check the probe's port and path, and what the container waits for; if it is only slow, raise wait_timeout."
+        )
+        return Cause(
+            f"{container} is not ready. {probe}", step, f"probe {container}", log_source=container.log_source()
+        )
+    text = (
+        f"{container} has not finished." if container.init else f"{container} runs, and has not passed its probe yet."
+    )
+    return Cause(
+        text,
+        "See what it waits for; if it is only slow, raise wait_timeout.",
+        vague=True,
+        log_source=container.log_source(),
+    )

@@ -1,0 +1,97 @@
+"""What one round of diagnosis reads from the cluster: each thing once, within a budget, and never failing."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from ..._base.errors import ConvoyError
+from ..._base.objects import Object, dig, epoch
+from ..._cluster import reads
+from ..._cluster.client import Client
+from ..._cluster.discovery import Resource
+from ..._cluster.errors import ApiError
+from ..kinds import CLAIM, EVENTS
+from ..model import LogSource
+
+MOST_READS = 120
+_MOST_PAGES = 10
+_LOG_LINES, _LOG_BYTES = 200, 512 * 1024
+
+
+class Evidence:
+    def __init__(self, client: Client, labels: dict[str, str]) -> None:
+        """`labels`: for each namespace, a selector that covers all the Pods of interest, if there is one."""
+        self._client, self._labels = client, labels
+        self._read: dict[tuple[Any, ...], Any] = {}
+        self._events: dict[tuple[str, bool], dict[str, list[Object]]] = {}
+        self.forbidden: list[str] = []  # what this user may not read
+
+    def now(self) -> float:
+        return self._client.now()
+
+    def objects(
+        self, resource: Resource, namespace: str, metadata_only: bool = False, **query: str
+    ) -> list[Object] | None:
+        """None if they cannot be read."""
+
+        def read() -> list[Object]:
+            pages = itertools.islice(reads.pages(self._client, resource, namespace, query, metadata_only), _MOST_PAGES)
+            return [obj for page in pages for obj in page["items"]]
+
+        found: list[Object] | None = self._once(
+            (resource, namespace, metadata_only, *query.items()), resource.plural, read
+        )
+        return found
+
+    def of_workloads(self, resource: Resource, namespace: str, metadata_only: bool = False) -> list[Object]:
+        return self.objects(resource, namespace, metadata_only, labelSelector=self._labels.get(namespace, "")) or []
+
+    def named(self, resource: Resource, namespace: str, name: str) -> Object | None:
+        """An empty mapping if it does not exist; None if that is not known."""
+        found = self.objects(resource, namespace)
+        return None if found is None else next((obj for obj in found if obj["metadata"]["name"] == name), {})
+
+    def events(self, obj: Object) -> list[Object]:
+        """Its Warning events, newest first. For a claim all of them, as its reasons for waiting are Normal."""
+        key = namespace, of_claim = obj["metadata"].get("namespace") or "default", obj.get("kind") == CLAIM
+        if key not in self._events:
+            found = self.objects(
+                EVENTS, namespace, fieldSelector=f"involvedObject.kind={CLAIM}" if of_claim else "type=Warning"
+            )
+            self._events[key] = {}
+            for event in sorted(found or [], key=event_time, reverse=True):
+                self._events[key].setdefault(dig(event, "involvedObject", "uid"), []).append(event)
+        return self._events[key].get(obj["metadata"].get("uid"), [])
+
+    def log(self, source: LogSource) -> list[str]:
+        """Which run counts as the previous one changes as a container restarts, so both are tried."""
+        path = f"/api/v1/namespaces/{source.namespace}/pods/{source.pod}/log"
+        for previous in (source.previous, not source.previous):
+            query = {
+                "container": source.container,
+                "previous": "true" * previous,
+                "tailLines": _LOG_LINES,
+                "limitBytes": _LOG_BYTES,
+            }
+            text = self._once((source[:3], previous), "Pod logs", lambda query=query: self._client.text(path, query))  # type: ignore[misc]
+            if text and text.strip() and not text.startswith("unable to retrieve container logs"):
+                return [line for line in text.splitlines() if line.strip()]
+        return []
+
+    def _once(self, key: tuple[Any, ...], what: str, read: Callable[[], Any]) -> Any:
+        if key not in self._read:
+            if len(self._read) >= MOST_READS or self._client.deadline.passed:
+                return None
+            try:
+                self._read[key] = read()
+            except ConvoyError as error:
+                self._read[key] = None
+                if isinstance(error, ApiError) and error.status == 403 and what not in self.forbidden:
+                    self.forbidden.append(what)
+        return self._read[key]
+
+
+def event_time(event: Object) -> float:
+    return epoch(dig(event, "series", "lastObservedTime") or event.get("lastTimestamp") or event.get("eventTime"))

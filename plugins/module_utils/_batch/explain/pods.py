@@ -1,0 +1,121 @@
+"""Why one Pod is not ready."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..._base.objects import Object, condition, dig, entries, is_false, is_true
+from ..kinds import CLAIMS
+from ..model import Cause
+from . import advice
+from .containers import Container, container_cause
+from .evidence import Evidence
+from .storage import claim_cause
+
+_SCHEDULER_ADVICE = (
+    ("Insufficient|Too many pods", "Add nodes, or lower the Pod's requests."),
+    ("affinity|selector", "Label a node, or correct the Pod's nodeSelector and affinity."),
+    ("taint", "Add a toleration, or a node without that taint."),
+    ("free ports", "Free the host port, or add a node."),
+    ("", "Add a node that fits, or relax the Pod's constraints."),
+)
+_SETUP_EVENTS = {
+    "FailedMount": ("cannot mount a volume", "Check the volume's source, and the storage driver on the node."),
+    "FailedAttachVolume": (
+        "cannot attach a volume",
+        "Check the storage driver, and whether another node holds the volume.",
+    ),
+    "FailedCreatePodSandBox": ("cannot get a sandbox", "Check the node's container runtime and network plugin."),
+}
+
+
+def pod_causes(pod: Object, owner: str, evidence: Evidence) -> list[Cause]:
+    """`owner` is how the Pod's workload is named in messages."""
+    status = pod.get("status") or {}
+    if status.get("phase") == "Failed" and status.get("reason"):
+        said = f"{status['reason']}: {status.get('message')}"
+        return [
+            Cause(f"A Pod of {owner} was ended ({said})", "Remove that reason, and run it again.", f"ended {owner}")
+        ]
+    if not dig(pod, "spec", "nodeName"):
+        return list(_unscheduled(pod, owner, evidence))
+    events = evidence.events(pod)
+    found = [
+        container_cause(Container(pod, owner, container, key == "initContainerStatuses", events))
+        for key in ("initContainerStatuses", "containerStatuses")
+        for container in entries(status, key)
+    ]
+    causes = [cause for cause in found if cause]
+    return [cause for cause in causes if not cause.vague] or causes or list(_not_started(pod, owner, events))
+
+
+def _unscheduled(pod: Object, owner: str, evidence: Evidence) -> Iterator[Cause]:
+    namespace, scheduled = pod["metadata"]["namespace"], condition(pod, "PodScheduled")
+    message = re.split(r"\s*(?:no new claims to deallocate,? )?preemption:", scheduled.get("message", ""))[0].rstrip(
+        ". "
+    )
+    of_claims = list(_claims(pod, evidence)) if not message or re.search("(?i)claim|volume", message) else []
+    if of_claims:
+        yield from of_claims
+    elif dependency := advice.missing_dependency(message, namespace):
+        yield dependency
+    elif gates := [gate["name"] for gate in entries(pod, "spec", "schedulingGates")]:
+        yield Cause(f"Pods of {owner} wait at the scheduling gate {gates[0]}.", "Check the controller that lifts it.")
+    elif is_false(scheduled):
+        step = next(step for pattern, step in _SCHEDULER_ADVICE if re.search(pattern, message))
+        yield Cause(
+            f"Pods of {owner} cannot be scheduled: {message}.",
+            step,
+            key=f"unschedulable {re.sub('[0-9]+', '', message)}",
+        )
+    else:
+        step = f"Check that the scheduler {dig(pod, 'spec', 'schedulerName')} is running."
+        yield Cause(f"Pods of {owner} have not been scheduled yet.", step, key="not scheduled", vague=True)
+
+
+def _claims(pod: Object, evidence: Evidence) -> Iterator[Cause]:
+    namespace = pod["metadata"]["namespace"]
+    for volume in entries(pod, "spec", "volumes"):
+        ephemeral = f"{pod['metadata']['name']}-{volume['name']}" if "ephemeral" in volume else ""
+        name = dig(volume, "persistentVolumeClaim", "claimName") or ephemeral
+        claim = evidence.named(CLAIMS, namespace, name) if name else None
+        if claim == {} and not ephemeral:
+            yield advice.missing("PersistentVolumeClaim", namespace, name)
+        elif claim and dig(claim, "status", "phase") != "Bound":
+            yield claim_cause(claim, evidence)
+
+
+def _not_started(pod: Object, owner: str, events: list[Object]) -> Iterator[Cause]:
+    statuses = [*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses")]
+    started = any(dig(status, "state", "running") or dig(status, "state", "terminated") for status in statuses)
+    setup = [] if started else [event for event in events if event.get("reason") in _SETUP_EVENTS]
+    # After a while the kubelet adds a summary of its timeout, which says less than the first refusal.
+    if setup := [event for event in setup if "timed out waiting" not in str(event.get("message"))] or setup:
+        yield from {
+            cause.identity: cause for cause in (_setup_cause(pod, owner, event) for event in reversed(setup))
+        }.values()
+        return
+    gates = (gate["conditionType"] for gate in entries(pod, "spec", "readinessGates"))
+    if started and (closed := [gate for gate in gates if not is_true(condition(pod, gate))]):
+        yield Cause(f"Pods of {owner} wait for the readiness gate {closed[0]}.", "Check the controller that sets it.")
+    elif not started:
+        step = (
+            f"If it is pulling a large image, raise wait_timeout; otherwise check the node {pod['spec']['nodeName']}."
+        )
+        yield Cause(f"Pods of {owner} are still being set up.", step, key="being set up", vague=True)
+
+
+def _setup_cause(pod: Object, owner: str, event: Object) -> Cause:
+    message, namespace = str(event.get("message")), pod["metadata"]["namespace"]
+    if dependency := advice.missing_dependency(message, namespace):
+        return dependency
+    if match := re.search(r'volume "([^"]+)".*non-existent (config|secret) key: (\S+)', message):
+        volume = next((volume for volume in entries(pod, "spec", "volumes") if volume["name"] == match[1]), {})
+        if name := dig(volume, "configMap", "name") or dig(volume, "secret", "secretName"):
+            return advice.missing_key(
+                "ConfigMap" if match[2] == "config" else "Secret", f"{namespace}/{name}", match[3]
+            )
+    problem, step = _SETUP_EVENTS[event["reason"]]
+    general = re.sub(r"[0-9a-f-]{20,}|\d+", "", message.replace(pod["metadata"]["name"], ""))
+    return Cause(f"A Pod of {owner} {problem}: {message}", step, key=general)

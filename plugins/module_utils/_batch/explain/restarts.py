@@ -1,0 +1,46 @@
+"""Finds workloads that look ready only because a crashing container is between two crashes."""
+
+from __future__ import annotations
+
+from ..._base.deadline import Deadline
+from ..._base.objects import Object, dig, entries, epoch
+from ..._cluster.client import Client
+from ..kinds import JOB, WORKLOADS
+from ..model import Item
+from .evidence import Evidence
+from .workloads import Owners, covering_selector
+
+STEADY_SECONDS = 10
+UNSTEADY = "a container has just restarted"
+_SECONDS = 5
+
+
+def just_restarted(items: list[Item], client: Client) -> dict[Item, str]:
+    by_namespace: dict[str, dict[Item, Object]] = {}
+    for item in items:
+        if item.live and item.ref.type in WORKLOADS - {JOB} and _has_unprobed_container(item.live):
+            by_namespace.setdefault(item.ref.namespace, {})[item] = item.live
+    labels = {namespace: covering_selector(list(members.values())) for namespace, members in by_namespace.items()}
+    evidence = Evidence(client.within(Deadline(_SECONDS)), labels)
+    found = {}
+    for namespace, members in by_namespace.items():
+        owners = Owners(evidence, namespace)
+        for item, obj in members.items():
+            if any(_is_unsteady(pod, client.now()) for pod in owners.pods(obj)):
+                found[item] = UNSTEADY
+    return found
+
+
+def _has_unprobed_container(obj: Object) -> bool:
+    spec = dig(obj, "spec", "template", "spec") or obj.get("spec")
+    return any(not container.get("readinessProbe") for container in entries(spec, "containers"))
+
+
+def _is_unsteady(pod: Object, now: float) -> bool:
+    probed = {container["name"] for container in entries(pod, "spec", "containers") if container.get("readinessProbe")}
+    return dig(pod, "status", "phase") == "Running" and any(
+        status.get("restartCount")
+        and status["name"] not in probed
+        and now - epoch(dig(status, "state", "running", "startedAt")) < STEADY_SECONDS
+        for status in entries(pod, "status", "containerStatuses")
+    )

@@ -1,0 +1,133 @@
+"""The few decisive lines among the many that SAS's deployment operator reports, and their remedies."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+
+from ..._base.objects import Object, dig, entries, ref_of
+from ..kinds import DEPLOYMENTS, PODS
+from ..model import Cause, LogSource
+from ..readiness.sas_deployment import NOT_PICKED_UP, newest_reconcile_pod, state_of
+from .evidence import Evidence
+from .pods import pod_causes
+
+OPERATOR_LABEL = "app.kubernetes.io/name=sas-deployment-operator"
+_MOST_LINES = 4
+_NOISE = re.compile(
+    r"^(>|While processing |[Ww]arning|# Warning)|^\S+( \"[^\"]*\")? (created|deleted|configured|unchanged|annotated)$"
+)
+_TROUBLE = re.compile(
+    r"(?i)\b(error|fail(ed|ure)?|exceeds?|cannot|unable|invalid|denied|forbidden|timed? ?out"
+    r"|not found|does not apply)\b"
+)
+_OPERATION = re.compile(r"^Operation '.*' failed$")
+_REMEDIES = (
+    (
+        r"client \((?P<client>\d+\.\d+)[^)]*\) and server \((?P<server>\d+\.\d+)[^)]*\) exceeds",
+        "This Viya release brings kubectl {client}, which cannot work with Kubernetes {server}. "
+        "Choose a cadence version that supports Kubernetes {server}.",
+    ),
+    (
+        r"Error loading entitlements file|ses\.sas\.(download|com)",
+        "Pods must reach SAS's repository warehouse, even with a mirror registry. "
+        "Open the firewall, give the operator a proxy, or set spec.repositoryWarehouse.url.",
+    ),
+    (
+        r"operation does not apply|doc is missing (path|key)|no matches for Id|failed to find unique target",
+        "A patch in site-config does not fit its target. Build the kustomization locally to find and correct it.",
+    ),
+)
+
+
+def decisive_lines(texts: Iterable[str]) -> list[str]:
+    lines = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+    found = []
+    for index, line in enumerate(lines):
+        if _NOISE.search(line) or _OPERATION.match(line):
+            continue
+        before_failed_step = lines[index + 1 : index + 2] and lines[index + 1].startswith("Step failed")
+        after_caused_by = index and re.search(r"(?i)caused by:$", lines[index - 1])
+        if (_TROUBLE.search(line) or before_failed_step or after_caused_by) and not re.fullmatch(
+            r"(?i)caused by:", line
+        ):
+            found.append(line)
+    # The first failed operation is the innermost; the others only pass its failure on.
+    return list(dict.fromkeys(found)) or [line for line in lines if _OPERATION.match(line)][:1] or lines[-2:]
+
+
+def log_messages(lines: Iterable[str]) -> list[str]:
+    """The reconcile Pod logs JSON. Warnings in it are many, and harmless."""
+    messages = []
+    for line in lines:
+        try:
+            record = json.loads(line)
+        except ValueError:
+            record = None
+        if not isinstance(record, dict):
+            messages.append(line)
+        elif str(record.get("level")).lower() not in ("warn", "warning", "debug"):
+            messages.append(str(record.get("message", "")))
+    return messages
+
+
+def failure(obj: Object, log: list[str]) -> Cause:
+    reported = dig(obj, "status", "messages")
+    lines = decisive_lines(map(str, reported if isinstance(reported, list) else []))
+    from_log = [
+        line for line in decisive_lines(log_messages(log)) if _TROUBLE.search(line) and not _OPERATION.match(line)
+    ]
+    lines = list(dict.fromkeys([*(line for line in lines if not (from_log and _OPERATION.match(line))), *from_log]))
+    step = "Fix that, then blank the annotation operator.sas.com/checksum to make the operator try again."
+    for pattern, remedy in _REMEDIES:
+        if match := next(filter(None, (re.search(pattern, line) for line in lines)), None):
+            step = remedy.format(**match.groupdict())
+            shown = lines[:_MOST_LINES]
+            lines = shown if match.string in shown else [*shown[:-1], match.string]
+            break
+    release = f"{dig(obj, 'spec', 'cadenceName')} {dig(obj, 'spec', 'cadenceVersion')}"
+    text = f"{ref_of(obj)} ({release}) is FAILED" + (":" if lines else ", and the operator gives no reason.")
+    return Cause(text, step, fatal=True, log=tuple(lines[:_MOST_LINES]))
+
+
+def sas_causes(obj: Object, verdict: str, evidence: Evidence) -> list[Cause]:
+    ref = ref_of(obj)
+    pod = newest_reconcile_pod(evidence.objects(PODS, ref.namespace) or [])
+    if verdict.startswith(NOT_PICKED_UP):
+        return [_idle_operator(obj, verdict, evidence)]
+    log = evidence.log(_log_source(pod)) if pod and dig(pod, "status", "phase") == "Failed" else []
+    if state_of(obj) == "FAILED":
+        return [failure(obj, log)]
+    if log:  # the operator tries several times, so this is not yet the verdict
+        lines = tuple(decisive_lines(log_messages(log))[:_MOST_LINES])
+        return [
+            Cause(
+                f"The operator's last attempt at {ref} failed, and it will try again:",
+                failure(obj, log).next_step,
+                log=lines,
+            )
+        ]
+    if pod and (
+        causes := [cause for cause in pod_causes(pod, "the operator's reconcile Job", evidence) if not cause.vague]
+    ):
+        return causes
+    return [Cause(f"{ref} is not done: {verdict}.", "A first deployment takes long; raise wait_timeout.", vague=True)]
+
+
+def _log_source(pod: Object) -> LogSource:
+    statuses = [*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses")]
+    ended = next((s for s in statuses if dig(s, "state", "terminated", "exitCode")), pod["spec"]["containers"][0])
+    return LogSource(pod["metadata"]["namespace"], pod["metadata"]["name"], ended["name"], False)
+
+
+def _idle_operator(obj: Object, verdict: str, evidence: Evidence) -> Cause:
+    text = f"{ref_of(obj)}: {verdict}."
+    operators = evidence.objects(DEPLOYMENTS, "", labelSelector=OPERATOR_LABEL)
+    if operators == []:
+        return Cause(f"{text} The cluster has no sas-deployment-operator.", "Install the operator.")
+    if operators and not any(dig(operator, "status", "availableReplicas") for operator in operators):
+        return Cause(
+            f"{text} {ref_of(operators[0])} has no available Pod.", "Find out why with k8s_batch_wait in its namespace."
+        )
+    return Cause(text, "Check that the operator watches this namespace (WATCH_NAMESPACE), and has the rights to.")

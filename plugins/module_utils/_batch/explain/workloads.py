@@ -1,0 +1,117 @@
+"""From a workload, or any object that owns workloads, to the Pods that hold it up."""
+
+from __future__ import annotations
+
+from ..._base.objects import Object, Ref, condition, dig, entries, is_true, ref_of
+from ..._cluster.discovery import Resource
+from ..kinds import DAEMON_SET, DEPLOYMENT, DEPLOYMENTS, JOB, JOBS, PODS, REPLICA_SETS, STATEFUL_SET, STATEFUL_SETS
+from ..model import Cause
+from .advice import pods_refused
+from .evidence import Evidence
+from .pods import pod_causes
+
+_REVISION = "deployment.kubernetes.io/revision"
+_PODS_EXAMINED = 20  # of one workload; its Pods are alike
+
+
+def selector_of(obj: Object) -> dict[str, str]:
+    """Labels that all of a workload's Pods carry."""
+    labels = dig(obj, "metadata", "labels") if obj["kind"] == "Pod" else dig(obj, "spec", "selector", "matchLabels")
+    return labels if isinstance(labels, dict) else {}
+
+
+def covering_selector(workloads: list[Object]) -> str:
+    """One selector for the Pods of a few workloads, which spares a list of a crowded namespace. May be empty."""
+    selectors = [selector_of(obj) for obj in workloads]
+    for key in selectors[0] if 0 < len(selectors) <= 50 else ():
+        if all(key in selector for selector in selectors):
+            return f"{key} in ({','.join(sorted({selector[key] for selector in selectors}))})"
+    return ""
+
+
+class Owners:
+    """Who owns what in one namespace."""
+
+    def __init__(self, evidence: Evidence, namespace: str) -> None:
+        self._evidence, self._namespace = evidence, namespace
+        self._children: dict[Resource, dict[str, list[Object]]] = {}
+
+    def _owned(self, resource: Resource, owner: Object) -> list[Object]:
+        if resource not in self._children:
+            index = self._children[resource] = {}
+            for obj in self._evidence.of_workloads(resource, self._namespace, resource is REPLICA_SETS):
+                for reference in entries(obj, "metadata", "ownerReferences"):
+                    index.setdefault(reference["uid"], []).append(obj)
+        return self._children[resource].get(owner["metadata"]["uid"], [])
+
+    def pods(self, workload: Object) -> list[Object]:
+        """Those of its current template, newest first."""
+        kind = ref_of(workload).type
+        if kind == "Pod":
+            return [workload]
+        parents = [workload]
+        if kind == DEPLOYMENT:
+            current = dig(workload, "metadata", "annotations", _REVISION)
+            parents = [
+                rs
+                for rs in self._owned(REPLICA_SETS, workload)
+                if dig(rs, "metadata", "annotations", _REVISION) == current
+            ]
+        pods = [pod for parent in parents for pod in self._owned(PODS, parent) if _is_current(pod, workload)]
+        if kind != JOB:
+            pods = [pod for pod in pods if not pod["metadata"].get("deletionTimestamp")]
+        return sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
+
+    def outdated_pods(self, workload: Object) -> list[Object]:
+        return [pod for pod in self._owned(PODS, workload) if not _is_current(pod, workload)]
+
+    def workloads(self, owner: Object) -> list[Object]:
+        return [obj for resource in (DEPLOYMENTS, STATEFUL_SETS, JOBS, PODS) for obj in self._owned(resource, owner)]
+
+
+def _is_current(pod: Object, workload: Object) -> bool:
+    kind, labels = ref_of(workload).type, pod["metadata"].get("labels") or {}
+    if dig(workload, "spec", "updateStrategy", "type") == "OnDelete":
+        return True
+    if kind == STATEFUL_SET:
+        return bool(labels.get("controller-revision-hash") == dig(workload, "status", "updateRevision"))
+    if kind == DAEMON_SET:
+        generation = dig(workload, "metadata", "annotations", "deprecated.daemonset.template.generation")
+        return bool(labels.get("pod-template-generation") == generation)
+    return True
+
+
+def is_well(pod: Object) -> bool:
+    return dig(pod, "status", "phase") == "Succeeded" or is_true(condition(pod, "Ready"))
+
+
+def workload_causes(workload: Object, owners: Owners, evidence: Evidence, unsteady: bool = False) -> list[Cause]:
+    """`unsteady`: its Pods count as ready, but have just restarted."""
+    ref = ref_of(workload)
+    pods = owners.pods(workload)
+    unwell = [pod for pod in pods if unsteady or not is_well(pod)][:_PODS_EXAMINED]
+    causes = [cause for pod in unwell for cause in pod_causes(pod, str(ref), evidence)]
+    if refusal := _refusal(workload, pods, evidence):
+        causes.insert(0, pods_refused(str(ref), refusal, ref.namespace))
+    if not causes and ref.type == STATEFUL_SET:
+        causes = [_blocked_rollout(ref, pod) for pod in owners.outdated_pods(workload) if not is_well(pod)][:1]
+    distinct = list({cause.identity: cause for cause in reversed(causes)}.values())[::-1]
+    return [cause for cause in distinct if not cause.vague] or distinct[:1]
+
+
+def _refusal(workload: Object, pods: list[Object], evidence: Evidence) -> str:
+    if is_true(failure := condition(workload, "ReplicaFailure")):
+        return str(failure.get("message"))
+    newest_pod = max((pod["metadata"]["creationTimestamp"] for pod in pods), default="")
+    refusals = (event for event in evidence.events(workload) if event.get("reason") == "FailedCreate")
+    wanted = dig(workload, "spec", "replicas") or dig(workload, "status", "desiredNumberScheduled") or 1
+    current = (e for e in refusals if len(pods) < wanted and (e.get("lastTimestamp") or "") >= newest_pod)
+    return next((str(event.get("message")) for event in current), "")
+
+
+def _blocked_rollout(ref: Ref, pod: Object) -> Cause:
+    name = pod["metadata"]["name"]
+    return Cause(
+        f"The rollout of {ref} is blocked by its Pod {name}, which is of an earlier version and not ready.",
+        f"A StatefulSet does not replace a broken Pod by itself: kubectl -n {ref.namespace} delete pod {name}",
+    )

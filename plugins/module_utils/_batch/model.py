@@ -1,0 +1,153 @@
+"""What flows through a batch: documents become items, and items collect their outcome."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from .._base.objects import Object, Ref
+from .._base.paths import Path
+from .._base.yaml_reader import line_of
+from .._cluster.discovery import Resource
+
+
+class Action(Enum):
+    CREATED = "created"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    DELETED = "deleted"
+    PRUNED = "pruned"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+CHANGES = frozenset({Action.CREATED, Action.UPDATED, Action.DELETED, Action.PRUNED})
+
+
+class Status(Enum):
+    READY = "ready"
+    PENDING = "pending"
+    FAILED = "failed"
+    UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a document was written."""
+
+    name: str
+    line: int = 0  # 0: it was not text
+    text: str = field(default="", repr=False)
+    inside: tuple[str | int, ...] = ()  # its place in a List
+
+    def at(self, *path: str | int) -> str:
+        if not self.line:
+            return self.name
+        steps = (*self.inside, *path)
+        return f"{self.name}, line {line_of(self.text, self.line, steps) if steps else self.line}"
+
+    def __str__(self) -> str:
+        return f"{self.name}, line {self.line}" if self.line else self.name
+
+
+@dataclass(frozen=True)
+class Document:
+    body: Object = field(repr=False)
+    origin: Origin
+    whole: bool  # otherwise a patch
+
+
+class LogSource(NamedTuple):
+    namespace: str
+    pod: str
+    container: str
+    previous: bool
+
+
+@dataclass(frozen=True)
+class Cause:
+    """One reason why objects are not ready. Causes with the same `key` (by default the text) are one."""
+
+    text: str
+    next_step: str = ""
+    key: str = ""
+    fatal: bool = False  # it cannot heal
+    vague: bool = False  # nothing is known to be wrong; it may only be slow
+    log_source: LogSource | None = None
+    log: tuple[str, ...] = ()
+
+    @property
+    def identity(self) -> str:
+        return self.key or self.text
+
+
+class Field(NamedTuple):
+    """A field, and the other manager that it was left to or taken from."""
+
+    path: Path
+    manager: str
+
+
+@dataclass(eq=False)
+class Item:
+    """One object, from planning to the report."""
+
+    ref: Ref
+    api_version: str
+    document: Document
+    resource: Resource | None = None  # None while the kind is not served
+    action: Action | None = None  # None until its writing is settled
+    attempted: Action | None = None  # a write was sent that may have been carried out
+    status: Status = Status.UNCHECKED
+    before: Object | None = field(default=None, repr=False)
+    written: Object | None = field(default=None, repr=False)  # as our write left it
+    written_at: float = 0.0  # by the server's clock
+    live: Object | None = field(default=None, repr=False)  # the newest state seen
+    note: str = ""  # on the write
+    verdict: str = ""  # on readiness
+    causes: list[Cause] = field(default_factory=list)
+    left: list[Field] = field(default_factory=list)
+    taken: list[Field] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def changed(self) -> bool:
+        return self.action in CHANGES or self.attempted is not None
+
+    @property
+    def troubled(self) -> bool:
+        return self.status in (Status.PENDING, Status.FAILED)
+
+    @property
+    def served(self) -> Resource:
+        if self.resource is None:
+            raise LookupError(f"{self.ref} is not served")
+        return self.resource
+
+    @property
+    def path(self) -> str:
+        return self.served.path(self.ref.namespace, self.ref.name)
+
+    def fail(self, cause: Cause) -> None:
+        self.action, self.status, self.causes = Action.FAILED, Status.FAILED, [cause]
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+
+def item_for(obj: Object, resource: Resource, action: Action | None = None) -> Item:
+    """For an object that was found in the cluster and not in the input."""
+    meta = obj["metadata"]
+    ref = Ref(resource.group, resource.kind, meta.get("namespace", ""), meta["name"])
+    return Item(ref, resource.api_version, Document({}, Origin("the cluster"), False), resource, action, live=obj)
+
+
+def by_collection(items: list[Item]) -> dict[tuple[Resource, str], list[Item]]:
+    """Items that one list or watch can serve."""
+    groups: dict[tuple[Resource, str], list[Item]] = {}
+    for item in items:
+        if item.resource and item.ref.name:
+            groups.setdefault((item.resource, item.ref.namespace), []).append(item)
+    return groups

@@ -1,0 +1,194 @@
+"""A task's options, typed, and checked against each other before anything is read or sent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._base import paths
+from .._base.errors import ConvoyError
+from .._base.label_selectors import Selector
+from .._base.objects import Object, dig
+
+Params = Mapping[str, Any]
+MAX_CONCURRENCY = 256
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    definition: Any
+    src: Any
+    api_version: str
+    kind: str
+    name: str
+    namespace: str
+    generate_name: str
+    selector: Selector
+    whole: bool | None  # None: by the form of the input
+    append_hash: bool
+
+    @property
+    def has_documents(self) -> bool:
+        return self.definition is not None or self.src is not None
+
+    @classmethod
+    def of(cls, params: Params) -> InputOptions:
+        given = [name for name in ("resource_definition", "src", "template") if params.get(name) is not None]
+        _refuse(len(given) > 1, f"{' and '.join(given)} cannot be used together. Give one of them.")
+        _refuse(given == ["template"], "template is rendered by this module's action plugin. Call it from a task.")
+        _refuse(
+            params.get("name") and params.get("generate_name"),
+            "name and generate_name cannot be used together. Give one.",
+        )
+        whole = params.get("apply")
+        if whole is None and (params.get("state") == "patched" or params.get("merge_type")):
+            whole = False
+        elif whole is None and params.get("apply_set"):
+            whole = True
+        return cls(
+            params.get("resource_definition"),
+            params.get("src"),
+            params.get("api_version") or "v1",
+            params.get("kind") or "",
+            params.get("name") or "",
+            params.get("namespace") or "",
+            params.get("generate_name") or "",
+            Selector(params.get("label_selectors") or ()),
+            whole,
+            bool(params.get("append_hash")),
+        )
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    timeout: int
+    concurrency: int
+    wait: bool
+    fail_fast: bool
+    keep_going: bool
+
+    @classmethod
+    def of(cls, params: Params) -> RunOptions:
+        timeout, concurrency = params["wait_timeout"], params["concurrency"]
+        _refuse(timeout is None or timeout < 0, "wait_timeout is not a number of seconds. Give 0 or more.")
+        _refuse(
+            not 1 <= (concurrency or 0) <= MAX_CONCURRENCY, f"concurrency is out of range. Give 1 to {MAX_CONCURRENCY}."
+        )
+        keep_going = bool(params.get("continue_on_error"))
+        wait, fail_fast = (params.get(name) is not False for name in ("wait", "fail_fast"))
+        return cls(timeout, concurrency, wait, fail_fast and not keep_going, keep_going)
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    state: str
+    check_mode: bool
+    manager: str
+    on_conflict: str
+    preserve: list[Object]
+    replace: bool
+    merge_types: tuple[str, ...]
+    recreate: bool
+    apply_set: str
+    prune: bool
+    prune_kinds: tuple[str, ...]
+    delete_all: bool
+    delete_options: Object
+    validate_first: bool
+    unknown_fields: str  # "refuse", "drop", or "default": whole documents refuse them, patches drop them
+
+    @property
+    def patch_manager(self) -> str:
+        return f"{self.manager}-patch"
+
+    @classmethod
+    def of(cls, params: Params, check_mode: bool) -> WriteOptions:
+        _check_combinations(params)
+        manager = dig(params.get("server_side_apply"), "field_manager") or params["field_manager"] or ""
+        _refuse(
+            not (0 < len(manager) <= 120 and manager.isprintable()),
+            "field_manager needs 1 to 120 printable characters.",
+        )
+        validate = params.get("validate")
+        strict = bool(validate and validate["fail_on_error"] and validate["strict"])
+        return cls(
+            params["state"] or "present",
+            check_mode,
+            manager,
+            _conflict_policy(params),
+            params.get("preserve") or [],
+            bool(params.get("force") and not params.get("apply")),
+            tuple(params.get("merge_type") or ("strategic-merge", "merge")),
+            bool(params.get("recreate")),
+            params.get("apply_set") or "",
+            bool(params.get("prune")),
+            tuple(params.get("prune_kinds") or ()),
+            bool(params.get("delete_all")),
+            _without_unset(params.get("delete_options") or {}),
+            bool(validate and validate["fail_on_error"]),
+            "refuse" if strict else "drop" if validate else "default",
+        )
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    diff: bool
+    return_objects: bool
+    reveal_secrets: bool
+    hidden_fields: tuple[paths.Path, ...]
+    explicit_apply: bool
+
+    @classmethod
+    def of(cls, params: Params, diff: bool) -> ReportOptions:
+        hidden = tuple(map(paths.parse, params.get("hidden_fields") or ()))
+        return cls(
+            diff, bool(params["return_objects"]), bool(params["reveal_secrets"]), hidden, bool(params.get("apply"))
+        )
+
+
+def _refuse(wrong: object, message: str) -> None:
+    if wrong:
+        raise ConvoyError(message)
+
+
+def _check_combinations(params: Params) -> None:
+    name = params.get("apply_set")
+    _refuse(
+        params.get("merge_type") and params.get("apply"), "merge_type is for patches and apply: true is not. Give one."
+    )
+    _refuse(params.get("prune") and not name, "prune needs apply_set, which names what may be pruned. Add it.")
+    if not name:
+        return
+    _refuse(
+        params.get("label_selectors"),
+        "apply_set cannot be used with label_selectors: what the selectors leave out would look removed. Drop one.",
+    )
+    _refuse(
+        params["state"] == "patched",
+        "apply_set cannot be used with state: patched, as a set owns its objects. Drop one.",
+    )
+    _refuse(
+        not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?", name),
+        f"apply_set '{name}' is not a valid name. Use up to 50 lower-case letters, digits and inner hyphens.",
+    )
+
+
+def _conflict_policy(params: Params) -> str:
+    forced = params.get("force_conflicts")
+    if forced is None:
+        forced = dig(params.get("server_side_apply"), "force_conflicts")
+    chosen: str = params["on_conflict"] or "auto"
+    if forced is None:
+        return chosen
+    implied = "take" if forced else "fail"
+    _refuse(
+        chosen not in ("auto", implied),
+        f"force_conflicts means on_conflict: {implied}, not {chosen}. Give one of them.",
+    )
+    return implied
+
+
+def _without_unset(options: Object) -> Object:
+    return {k: _without_unset(v) if isinstance(v, dict) else v for k, v in options.items() if v is not None}

@@ -1,0 +1,105 @@
+"""Whether an object already is what a document asks for.
+
+The local checks answer "surely" or "not sure". When they are not sure the server is asked for a dry run,
+so they may be as cautious as they like but must never be wrong.
+"""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from typing import Any
+
+from ..._base.objects import Object, same
+from ..._base.paths import MISSING, Entry
+from .marks import is_ours
+from .ownership import SELF, Tree, step_of
+
+_VOLATILE = frozenset({"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp", "selfLink"})
+_IDENTITY = frozenset({"apiVersion", "kind"})
+_QUANTITY_MAPS = frozenset({"requests", "limits", "hard", "capacity"})
+_QUANTITY = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,9})?)(m|k|M|G|T|Ki|Mi|Gi|Ti|)")
+_UNITS = {"": Fraction(1), "m": Fraction(1, 1000)} | {
+    unit: Fraction(base) ** (power + 1)
+    for base, units in ((1000, "kMGT"), (1024, ("Ki", "Mi", "Gi", "Ti")))
+    for power, unit in enumerate(units)
+}
+
+
+def content(obj: Object, with_status: bool = False, with_marks: bool = False) -> Object:
+    """What counts as a change: not the server's bookkeeping, nor ours. Shares its values with `obj`."""
+    meta = {key: value for key, value in obj["metadata"].items() if key not in _VOLATILE}
+    for section in () if with_marks else ("labels", "annotations"):
+        kept = {key: value for key, value in (meta.pop(section, None) or {}).items() if not is_ours(key)}
+        if kept:
+            meta[section] = kept
+    return {key: meta if key == "metadata" else value for key, value in obj.items() if with_status or key != "status"}
+
+
+def surely_applied(body: Object, live: Object, tree: Tree, builtin: bool) -> bool:
+    """Whether we hold exactly the body's fields, and each has the body's value."""
+    declared = {key: value for key, value in body.items() if key not in _IDENTITY}
+    declared["metadata"] = {key: value for key, value in body["metadata"].items() if key not in ("name", "namespace")}
+    if not declared["metadata"]:
+        del declared["metadata"]
+    return _mapping_applied(declared, live, tree, builtin, "")
+
+
+def surely_patched(patch: Any, live: Any) -> bool:
+    """Whether merging the patch would change nothing, by any kind of merge."""
+    if not isinstance(patch, dict):
+        return live is MISSING if patch is None else same(patch, live)
+    return isinstance(live, dict) and all(surely_patched(value, live.get(key, MISSING)) for key, value in patch.items())
+
+
+def _applied(declared: Any, live: Any, tree: Tree, builtin: bool, parent: str) -> bool:
+    if len(tree) > (SELF in tree):
+        if isinstance(declared, dict):
+            return _mapping_applied(declared, live, tree, builtin, parent)
+        return isinstance(declared, list) and _list_applied(declared, live, tree, builtin)
+    if same(declared, live):
+        return not (declared and SELF in tree)
+    # Built-in kinds do not store false, 0, "", [] or {} where those are the default.
+    return builtin and live is MISSING and not declared
+
+
+def _mapping_applied(declared: Object, live: Any, tree: Tree, builtin: bool, parent: str) -> bool:
+    if not isinstance(live, dict):
+        return False
+    held = 0
+    for key, value in declared.items():
+        child, current = tree.get(f"f:{key}"), live.get(key, MISSING)
+        if child is None:
+            if not (builtin and value == [] and current is MISSING):  # nobody holds an empty keyed list
+                return False
+            continue
+        held += 1
+        if builtin and parent in _QUANTITY_MAPS and _same_quantity(value, current):
+            continue
+        if not _applied(value, current, child, builtin, key):
+            return False
+    return held == len(tree) - (SELF in tree)
+
+
+def _list_applied(declared: list[Any], live: Any, tree: Tree, builtin: bool) -> bool:
+    held = [(step_of(key), child) for key, child in tree.items() if key != SELF]
+    if not isinstance(live, list) or len(held) != len(declared):
+        return False
+    rest = iter(live)  # one pass, since the order matters too
+    for value in declared:
+        found = next((n for n, (step, _) in enumerate(held) if isinstance(step, Entry) and step.matches(value)), None)
+        if found is None:
+            return False
+        step, child = held.pop(found)
+        current = next(filter(step.matches, rest), MISSING)  # type: ignore[union-attr]
+        if current is MISSING or not _applied(value, current, child, builtin, ""):
+            return False
+    return True
+
+
+def _same_quantity(declared: Any, live: Any) -> bool:
+    """The server rewrites 0.1 as 100m and 1024Mi as 1Gi, but keeps binary and decimal units apart."""
+    first, second = _QUANTITY.fullmatch(str(declared)), _QUANTITY.fullmatch(str(live))
+    if not first or not second or first[2].endswith("i") != second[2].endswith("i"):
+        return False
+    return bool(Fraction(first[1]) * _UNITS[first[2]] == Fraction(second[1]) * _UNITS[second[2]])

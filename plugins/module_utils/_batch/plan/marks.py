@@ -1,0 +1,25 @@
+"""The labels and annotations that we leave in clusters. Their names and formats are a promise to users."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+_PREFIX = "convoy.k8s/"
+SET_LABEL = f"{_PREFIX}set"
+
+
+def is_ours(key: str) -> bool:
+    return key.startswith(_PREFIX)
+
+
+def set_id(namespace: str, name: str) -> str:
+    """Sets of one name in two namespaces are two sets, and may both reach into a third."""
+    return f"{name}-{hashlib.sha256(f'{namespace}/{name}'.encode()).hexdigest()[:10]}"
+
+
+def entries_annotation(manager: str) -> str:
+    """Holds, as JSON, the entries that the manager declared in each shared list: {path: [identity, ...]}."""
+    if not re.fullmatch(r"[A-Za-z0-9._-]{0,54}[A-Za-z0-9]", manager):
+        manager = hashlib.sha256(manager.encode()).hexdigest()[:16]
+    return f"{_PREFIX}entries.{manager}"

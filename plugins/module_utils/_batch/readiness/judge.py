@@ -1,0 +1,127 @@
+"""Picks the readiness rule for each object, and supplies the facts that rules cannot see."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..._base.errors import ConvoyError
+from ..._base.objects import Object, dig, epoch
+from ..._cluster import reads
+from ..._cluster.client import Client
+from ..._cluster.errors import ApiError
+from ..kinds import EVENTS, PODS, SAS_DEPLOYMENT, STORAGE_CLASSES, is_builtin
+from ..model import Item
+from . import builtin_rules, custom_rules
+from .sas_deployment import SasRun
+from .user_rules import UserRule, WantedCondition
+from .verdict import Facts, Rule, Verdict, at_once, pending
+
+STATUS_GRACE = 10.0  # that a new custom object gets to receive its first status
+_REREAD_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """`wait_rules` and `wait_condition`, compiled before anything is written."""
+
+    rules: list[UserRule]
+    condition: WantedCondition | None
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any]) -> Wishes:
+        rules = sorted(map(UserRule, params.get("wait_rules") or ()), key=lambda rule: not rule.is_specific)
+        return cls(rules, WantedCondition.of(params.get("wait_condition")))
+
+
+class Judge:
+    def __init__(self, client: Client, wishes: Wishes, items: list[Item]) -> None:
+        self._client, self._wishes = client, wishes
+        self._late: dict[str, tuple[bool, float]] = {}
+        self._runs: dict[Item, SasRun] = {}
+        self._pods_read_at = 0.0
+        self.workloads_pending_at = 0.0  # an operator that is still starting cannot have written a status
+        wanted = wishes.condition
+        # A misspelt condition must not let everything pass by the usual rules.
+        self._ask_all = bool(wanted) and not any(wanted and wanted.is_usual_for(i.ref, i.document.body) for i in items)
+
+    def is_settled_by_existing(self, item: Item) -> bool:
+        """Such an object is not watched."""
+        if self._user_rule(item) or self._is_asked(item):
+            return False
+        obj = item.live or {}
+        if item.ref.type in ("Secret", "Service"):
+            return (obj.get("type") or dig(obj, "spec", "type")) not in (
+                "LoadBalancer",
+                "kubernetes.io/service-account-token",
+            )
+        return self._rule(item) is at_once
+
+    def has_usual_rule(self, item: Item) -> bool:
+        return not self._user_rule(item) and not self._is_asked(item)
+
+    def verdict(self, item: Item, obj: Object) -> Verdict:
+        deletes_itself = dig(obj, "spec", "ttlSecondsAfterFinished") is not None
+        if obj["metadata"].get("deletionTimestamp") and not deletes_itself:
+            return pending("it is being deleted")
+        if item.ref.type == SAS_DEPLOYMENT:
+            usual = self._sas_verdict(item, obj)
+        else:
+            usual = self._rule(item)(
+                obj, Facts(self._expects_status(item, obj), lambda name: self._binds_late(item, name))
+            )
+        if rule := self._user_rule(item):
+            return rule.judge(obj, usual)
+        return self._wishes.condition.judge(obj, usual) if self._wishes.condition and self._is_asked(item) else usual
+
+    def _rule(self, item: Item) -> Rule:
+        if is_builtin(item.ref):
+            return builtin_rules.RULES.get(item.ref.type, at_once)
+        return custom_rules.RULES.get(item.ref.type, custom_rules.generic)
+
+    def _user_rule(self, item: Item) -> UserRule | None:
+        return next((rule for rule in self._wishes.rules if rule.covers(item.ref)), None)
+
+    def _is_asked(self, item: Item) -> bool:
+        wanted = self._wishes.condition
+        if wanted is None or (not is_builtin(item.ref) and self._rule(item) is at_once and not self._ask_all):
+            return False
+        return wanted.is_usual_for(item.ref, item.live or {}) or (
+            self._ask_all and item.ref.type in builtin_rules.CONDITIONS
+        )
+
+    def _expects_status(self, item: Item, obj: Object) -> bool:
+        if is_builtin(item.ref) or not item.served.has_status or obj.get("status"):
+            return False
+        start = max(epoch(obj["metadata"].get("creationTimestamp")), self.workloads_pending_at)
+        # Under a short wait_timeout the grace ends in time for the task to pass.
+        return self._client.now() - start < STATUS_GRACE and not 0 < self._client.deadline.remaining < 1
+
+    def _binds_late(self, item: Item, name: str) -> bool:
+        late, read_at = self._late.get(name, (False, -_REREAD_SECONDS))
+        if not late and time.monotonic() - read_at >= _REREAD_SECONDS:
+            with contextlib.suppress(ConvoyError):
+                late = self._read_binding_mode(item, name)
+            self._late[name] = late, time.monotonic()
+        return late
+
+    def _read_binding_mode(self, item: Item, name: str) -> bool:
+        try:
+            return bool(
+                dig(self._client.find(STORAGE_CLASSES.path(name=name)), "volumeBindingMode") == "WaitForFirstConsumer"
+            )
+        except ApiError:  # a user who may not read the class can still see what its controller said of the claim
+            query = {"fieldSelector": f"reason=WaitForFirstConsumer,involvedObject.name={item.ref.name}"}
+            return bool(reads.list_all(self._client, EVENTS, item.ref.namespace, query))
+
+    def _sas_verdict(self, item: Item, obj: Object) -> Verdict:
+        run = self._runs.get(item) or self._runs.setdefault(item, SasRun(item, self._client.now()))
+        run.judge(obj, self._client.now())
+        if not run.proven and time.monotonic() - self._pods_read_at >= _REREAD_SECONDS:
+            self._pods_read_at = time.monotonic()
+            with contextlib.suppress(ConvoyError):
+                run.see_pods(reads.list_all(self._client, PODS, item.ref.namespace, {"labelSelector": "job-name"}))
+        return run.judge(obj, self._client.now())

@@ -1,0 +1,61 @@
+"""The vocabulary of readiness rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..._base.objects import Object, dig
+from ..model import Status
+
+
+class Verdict(NamedTuple):
+    status: Status
+    message: str = ""
+    warn: bool = False  # ready, with something that the user should hear
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a rule cannot see in the object itself."""
+
+    expects_status: bool = False  # its kind has a status subresource, and a controller may yet write to it
+    binds_late: Callable[[str], bool] = lambda storage_class: False
+
+
+Rule = Callable[[Object, Facts], Verdict]
+
+
+def ready(message: str = "", warn: bool = False) -> Verdict:
+    return Verdict(Status.READY, message, warn)
+
+
+def pending(message: str) -> Verdict:
+    return Verdict(Status.PENDING, message)
+
+
+def failed(message: str) -> Verdict:
+    """Only for what cannot heal without a change by the user."""
+    return Verdict(Status.FAILED, message)
+
+
+def at_once(obj: Object, facts: Facts) -> Verdict:
+    return ready()
+
+
+def describe(condition: Object) -> str:
+    detail = ": ".join(dict.fromkeys(str(condition[key]) for key in ("reason", "message") if condition.get(key)))
+    return f"{condition.get('type')} is {condition.get('status')}" + (f" ({detail})" if detail else "")
+
+
+def is_stale(part: object, obj: Object) -> bool:
+    """Whether a status or condition says that it is about an earlier generation of the object."""
+    observed, generation = dig(part, "observedGeneration"), dig(obj, "metadata", "generation")
+    if isinstance(observed, str) and observed.isdecimal():
+        observed = int(observed)
+    return isinstance(observed, int) and isinstance(generation, int) and observed != 0 and observed < generation
+
+
+UNSEEN = pending("its controller has not seen this version yet")
+NO_STATUS = pending("no controller has reported on it yet")

@@ -1,0 +1,74 @@
+"""What a person reads when a task is red. Ansible prints all of it, so everything here is capped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from ..._base.objects import Object
+from ..._base.words import count, some
+from ..explain.grouping import group_causes
+from ..model import Action, Cause, Item, Status
+
+MOST_OBJECTS = 10  # beyond that, `objects` has one example for each of the first causes
+MOST_CAUSES = 20
+_FULL_CAUSES = 4  # with next step and log; the others get one line
+_NAMES = 3
+
+Groups = list[tuple[Cause, list[Item]]]
+Shorten = Callable[[str, int], str]
+
+
+def ranked(troubled: list[Item], timed_out: bool) -> Groups:
+    """When something failed for good, that ended the task; what was merely still starting is no cause."""
+    groups = group_causes(troubled, fatal_first=not timed_out)
+    return groups if timed_out else [group for group in groups if not group[0].vague] or groups
+
+
+def examples(troubled: list[Item], groups: Groups) -> list[Item]:
+    if len(troubled) <= MOST_OBJECTS:
+        return troubled
+    chosen = {members[0] for _, members in groups[:_FULL_CAUSES]}
+    return [item for item in troubled if item in chosen]
+
+
+def headline(items: list[Item], seconds: float, deleting: bool) -> str:
+    refused = sum(item.action is Action.FAILED for item in items)
+    failed = sum(item.status is Status.FAILED for item in items) - refused
+    pending = sum(item.status is Status.PENDING for item in items)
+    words = (
+        ("could not be deleted", "failed", "not gone") if deleting else ("could not be applied", "failed", "not ready")
+    )
+    parts = [f"{number} {word}" for number, word in zip((refused, failed, pending), words) if number]
+    return f"Of {count(len(items), 'object')}, {' and '.join(parts)} after {seconds:.0f} s."
+
+
+def message(groups: Groups, short: Shorten) -> list[str]:
+    lines = []
+    for index, (cause, members) in enumerate(groups[:MOST_CAUSES]):
+        full = index < _FULL_CAUSES
+        lines.append(f"- {short(cause.text, 420 if full else 200)}")
+        if not full:
+            continue
+        lines += [f"  | {short(line, 200)}" for line in cause.log]
+        named = re.findall(r"(?=\b([A-Z]\w+ [\w./:-]*\w))", cause.text)
+        if others := [str(item.ref) for item in members if str(item.ref) not in named]:
+            lines.append(f"  {'Also affects' if len(others) < len(members) else 'Holds up'} {some(others, 2)}.")
+        if cause.next_step:
+            lines.append(f"  Next: {cause.next_step}")
+    if len(groups) > MOST_CAUSES:
+        lines.append(f"- and {count(len(groups) - MOST_CAUSES, 'more cause')}.")
+    return lines
+
+
+def records(groups: Groups, short: Shorten) -> list[Object]:
+    return [
+        {
+            "cause": short(cause.text, 420),
+            "next_step": cause.next_step,
+            "count": len(members),
+            "objects": [str(item.ref) for item in members[:_NAMES]],
+            **({"log": [short(line, 200) for line in cause.log]} if cause.log and index < _FULL_CAUSES else {}),
+        }
+        for index, (cause, members) in enumerate(groups[:MOST_CAUSES])
+    ]

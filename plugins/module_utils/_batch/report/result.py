@@ -1,0 +1,178 @@
+"""Builds a task's return value from its items."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..._base import paths
+from ..._base.objects import Object
+from ..._base.words import clip, count, one_line, some
+from ..model import Action, Field, Item, Status
+from ..options import ReportOptions
+from ..secrets import Redactor, scrub_refusal
+from . import failure, shown
+
+_MOST_WARNINGS = 12
+
+
+@dataclass
+class Outcome:
+    """All that a task has found out. It is filled in on the way, so that an error can be reported with it."""
+
+    items: list[Item] = field(default_factory=list)
+    seconds: float = 0.0
+    timed_out: bool = False
+    deleting: bool = False
+    replacing: bool = False
+    keep_going: bool = False
+    error: str = ""  # that ended the task as a whole
+    remark: str = ""  # for the end of a failure's message
+    warnings: list[str] = field(default_factory=list)
+    extra: Object = field(default_factory=dict)
+
+
+class Report:
+    def __init__(self, outcome: Outcome, options: ReportOptions | None, redactor: Redactor) -> None:
+        self._outcome, self._items, self._redactor = outcome, outcome.items, redactor
+        self._options = options or ReportOptions(False, False, False, (), False)
+
+    def build(self) -> Object:
+        outcome = self._outcome
+        troubled = [item for item in self._items if item.troubled]
+        groups = failure.ranked(troubled, outcome.timed_out)
+        result: Object = {
+            "changed": any(item.changed for item in self._items),
+            "summary": self._summary(),
+            "causes": failure.records(groups, self._short),
+            "warnings": self._warnings(),
+            **outcome.extra,
+        }
+        lines = [self._redactor.mask(outcome.error)] if outcome.error else []
+        if troubled:
+            lines += [
+                failure.headline(self._items, outcome.seconds, outcome.deleting),
+                *failure.message(groups, self._short),
+            ]
+            lines += filter(None, [outcome.remark])
+        if outcome.error or (troubled and not outcome.keep_going):
+            result.update(failed=True, objects=[self._record(item, 160) for item in failure.examples(troubled, groups)])
+            if len(self._items) == 1:
+                result["result"] = shown.identity(self._items[0])
+        else:
+            result.update(self._success())
+            result["warnings"] += [f"continue_on_error: {lines[0]} See causes."] if troubled else []
+        return {**result, "msg": "\n".join(lines) or self._tally(result["summary"])}
+
+    def _success(self) -> Object:
+        result: Object = {"objects": [self._record(item, 420) for item in self._items]}
+        for key in ("left", "taken"):
+            result[key] = [
+                {"object": str(item.ref), "field": paths.render(path), "manager": manager}
+                for item in self._items
+                for path, manager in getattr(item, key)
+            ]
+        declared = [item for item in self._items if item.document.body] or self._items
+        if len(declared) == 1:
+            result.update(self._as_kubernetes_core(declared[0]))
+            del result["changed"]
+            result.pop("warnings", None)
+        elif self._options.return_objects or not declared:
+            result["result"] = {"results": [self._as_kubernetes_core(item) for item in declared]}
+        if self._options.diff and len(self._items) > 1:
+            result["diff"] = [shown.diff(item, self._options, self._redactor) for item in self._items if item.changed]
+        return result
+
+    def _as_kubernetes_core(self, item: Item) -> Object:
+        result: Object = {
+            "changed": item.changed,
+            "result": shown.result_object(item, self._options),
+            "method": self._method(item),
+        }
+        if item.status is not Status.UNCHECKED:
+            result["duration"] = int(self._outcome.seconds)
+        if self._options.diff and item.changed:
+            result["diff"] = shown.diff(item, self._options, self._redactor)
+        if item.warnings:
+            result["warnings"] = [self._warning_text(item, text) for text in item.warnings]
+        if item.troubled:
+            result["error"] = {"msg": self._record(item, 420)["message"]}
+        return result
+
+    def _method(self, item: Item) -> str:
+        if self._outcome.deleting:
+            return "delete"
+        if self._options.explicit_apply:
+            return "apply"
+        return "create" if item.action is Action.CREATED else "replace" if self._outcome.replacing else "update"
+
+    def _record(self, item: Item, most: int) -> Object:
+        return {
+            "api_version": item.api_version,
+            "kind": item.ref.kind,
+            "namespace": item.ref.namespace,
+            "name": item.ref.name,
+            "action": _action(item).value,
+            "status": item.status.value,
+            "message": self._short(_message(item), most),
+        }
+
+    def _summary(self) -> dict[str, int]:
+        """`failed` counts both an object that was refused and one that failed afterwards."""
+        actions, statuses = Counter(map(_action, self._items)), Counter(item.status for item in self._items)
+        return {
+            "total": len(self._items),
+            **{action.value: actions[action] for action in Action},
+            **{status.value: statuses[status] for status in Status},
+        }
+
+    def _tally(self, summary: dict[str, int]) -> str:
+        parts = [
+            f"{number} {word}" for word, number in summary.items() if number and word not in ("total", "unchecked")
+        ]
+        if self._outcome.deleting:
+            parts = [part.replace("ready", "gone") for part in parts]
+        return (
+            f"{count(summary['total'], 'object')}: {', '.join(parts)}." if parts else "The definition holds no objects."
+        )
+
+    def _warnings(self) -> list[str]:
+        by_text: dict[str, list[str]] = {}
+        for item in self._items:
+            taken = [f"took {_by_manager(item.taken, 'from')}."] if item.taken and item.changed else []
+            for text in (*item.warnings, *taken):
+                by_text.setdefault(self._warning_text(item, text), []).append(str(item.ref))
+        lines = [*self._outcome.warnings, *(f"{some(names, 2)}: {text}" for text, names in by_text.items())]
+        rest = [f"{len(lines) - _MOST_WARNINGS} more warnings are not shown."] if len(lines) > _MOST_WARNINGS else []
+        return [*lines[:_MOST_WARNINGS], *rest]
+
+    def _warning_text(self, item: Item, text: str) -> str:
+        return self._short(scrub_refusal(text, item.document.body) if item.document.body else text, 500)
+
+    def _short(self, text: str, most: int) -> str:
+        return clip(one_line(self._redactor.mask(text)), most)
+
+
+def _action(item: Item) -> Action:
+    return item.action or Action.SKIPPED
+
+
+def _message(item: Item) -> str:
+    if item.troubled and item.causes and (item.action in (Action.FAILED, Action.SKIPPED) or not item.verdict):
+        return item.causes[0].text
+    removed = shown.removed_fields(item)
+    parts = (
+        item.verdict,
+        item.note,
+        f"removed {some(removed, 6)}" if removed else "",
+        f"took {_by_manager(item.taken, 'from')}" if item.taken else "",
+        f"left {_by_manager(item.left, 'to')}" if item.left else "",
+    )
+    return "; ".join(filter(None, parts))
+
+
+def _by_manager(fields: list[Field], preposition: str) -> str:
+    grouped: dict[str, list[str]] = {}
+    for path, manager in fields:
+        grouped.setdefault(manager, []).append(paths.render(path))
+    return " and ".join(f"{some(names)} {preposition} {manager}" for manager, names in grouped.items())

@@ -1,0 +1,146 @@
+"""Which fields are secret, and how they are kept out of all that we return or print."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .._base import paths
+from .._base.objects import Object, clone, dig, ref_of
+from .kinds import SAS_DEPLOYMENT
+
+MASK = "[hidden]"
+SHORTEST = 8  # masking shorter values would garble ordinary words and numbers
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+_HELM_VALUES = ("values", "valuesObject", "parameters")
+_SECRET_FIELDS = {
+    kind: [paths.parse(field) for field in fields]
+    for kind, fields in {
+        "Secret": ("data", "stringData"),
+        SAS_DEPLOYMENT: ("spec.userContent", "spec.license", "spec.clientCertificate", "spec.caCertificate"),
+        "HelmRelease.helm.toolkit.fluxcd.io": ("spec.values",),
+        "HelmChart.helm.cattle.io": ("spec.valuesContent", "spec.set"),
+        "HelmChartConfig.helm.cattle.io": ("spec.valuesContent",),
+        "Application.argoproj.io": [f"spec.{s}.helm.{v}" for s in ("source", "sources[*]") for v in _HELM_VALUES],
+    }.items()
+}
+# A credential inside a larger secret text, which a program is likely to print by itself.
+_INNER = re.compile(
+    r"""(?i)(?:passw\w*|pwd|secret|token|auth|key)["']?\s*[:=]\s*["']?([^\s"',;]+)|://[^/:@\s]*:([^@\s]+)@"""
+)
+_ECHO = re.compile(r"""(?s)((?:Invalid|Unsupported|Duplicate) value: |, got )("(?:\\.|[^"\\])*"|&?[\w.\[\]]*\{.*\})""")
+
+
+def is_sensitive(obj: Object) -> bool:
+    return ref_of(obj).type in _SECRET_FIELDS
+
+
+def _secret_paths(obj: Object) -> list[paths.Path]:
+    return [path for pattern in _SECRET_FIELDS.get(ref_of(obj).type, ()) for path in paths.expand(obj, pattern)]
+
+
+def without_secrets(obj: Object, reveal: bool = False) -> Object:
+    """For a result. Keys are left out, since a mask could end up being used as the password."""
+    if not is_sensitive(obj):
+        return obj
+    shown = clone(obj)
+    paths.remove(shown, ("metadata", "annotations", LAST_APPLIED))
+    for path in [] if reveal else _secret_paths(shown):
+        paths.remove(shown, path)
+    return shown
+
+
+def masked_pair(before: Object, after: Object) -> tuple[Object, Object]:
+    """For a diff: key names stay, and a changed value shows as changed."""
+    pair = clone(before), clone(after)
+    for obj, shown, other, word in ((before, pair[0], after, "before"), (after, pair[1], before, "after")):
+        for path in _secret_paths(obj) if obj else ():
+            paths.put(shown, path, _masked(paths.get(obj, path), paths.get(other, path), word))
+    return pair
+
+
+def _masked(value: Any, other: Any, word: str) -> Any:
+    if isinstance(value, dict):
+        others = other if isinstance(other, dict) else {}
+        return {key: _masked(child, others.get(key, paths.MISSING), word) for key, child in value.items()}
+    return MASK if other is paths.MISSING or other == value else f"[hidden, {word}]"
+
+
+def scrub_refusal(message: str, body: Object) -> str:
+    """The server quotes values that it dislikes, and at times the whole object."""
+    sensitive = is_sensitive(body)
+
+    def replace(match: re.Match[str]) -> str:
+        is_type = re.fullmatch(r'"(null|string|integer|number|boolean|object|array)"', match[2])
+        return match[1] + MASK if len(match[2]) > 150 or (sensitive and not is_type) else match[0]
+
+    message = _ECHO.sub(replace, message)
+    values = (
+        _values(body)
+        if body["kind"] == "Secret"
+        else (t for p in _secret_paths(body) for t in _texts(paths.get(body, p)))
+    )
+    for value in sorted(set(values), key=len, reverse=True):
+        if len(value) >= 4 and value in message and value not in ref_of(body).name:
+            message = message.replace(value, MASK)
+    return message
+
+
+class Redactor:
+    """Masks the batch's secret values in text that others wrote: logs, events, statuses."""
+
+    def __init__(self) -> None:
+        self._values: list[str] = []
+        self._names = ""
+
+    def learn(self, objects: Iterable[Object | None]) -> None:
+        present = [obj for obj in objects if obj]
+        # A value that is also part of a name in the batch is public, and masking it would hide the name.
+        self._names += "\n".join({f"{ref_of(obj).namespace}\n{ref_of(obj).name}\n" for obj in present})
+        found = {value for obj in present if is_sensitive(obj) for value in _values(obj) if len(value) >= SHORTEST}
+        self._values = sorted({*self._values, *(v for v in found if v not in self._names)}, key=len, reverse=True)
+
+    def mask(self, text: str) -> str:
+        for value in self._values if len(text) >= SHORTEST else ():
+            text = text.replace(value, MASK)
+        return text
+
+    def mask_all(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self.mask_all(child) for key, child in value.items()}
+        if isinstance(value, list):
+            return [self.mask_all(child) for child in value]
+        return self.mask(value) if isinstance(value, str) else value
+
+
+def _values(obj: Object) -> Iterator[str]:
+    """Every form in which a secret of the object might be printed."""
+    if obj["kind"] != "Secret":
+        for path in _secret_paths(obj):
+            yield from _inner(json.dumps(paths.get(obj, path)))
+            for text in _texts(paths.get(obj, path)):
+                yield from _inner(text)
+        return
+    for encoded in _texts(dig(obj, "data")):
+        try:
+            text = base64.b64decode(encoded).decode(errors="replace")
+        except ValueError:
+            text = encoded
+        yield from (encoded, text.strip(), json.dumps(text.strip())[1:-1], *_inner(text))
+        yield from (line.strip() for line in text.splitlines())
+
+
+def _inner(text: str) -> Iterator[str]:
+    return (match[1] or match[2] for match in _INNER.finditer(text))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (dict, list)):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _texts(child)

@@ -1,0 +1,76 @@
+"""What every batch task does around its own work: options, connection, and turning any end into a result."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from .._base.deadline import Deadline
+from .._base.errors import ConvoyError
+from .._base.invocation import Invocation
+from .._base.objects import Object
+from .._cluster.cluster import Cluster, connect
+from .._cluster.errors import ApiError
+from .explain.diagnosis import Diagnosis
+from .model import Item
+from .options import ReportOptions, RunOptions
+from .progress import Progress
+from .readiness.judge import Judge, Wishes
+from .report.result import Outcome, Report
+from .secrets import Redactor
+from .wait.feeds import Feeds
+from .wait.tracker import Tracker
+from .wait.waiter import Retries, Waiter
+
+
+class Task:
+    def __init__(self, call: Invocation, outcome: Outcome, redactor: Redactor) -> None:
+        self.call, self.outcome, self.redactor = call, outcome, redactor
+        self.options = RunOptions.of(call.params)
+        self.report_options = ReportOptions.of(call.params, call.diff)
+        self.wishes = Wishes.of(call.params)
+        self.deadline = Deadline(self.options.timeout)
+        self.progress = Progress(call.progress, self.deadline, redactor)
+        outcome.keep_going = self.options.keep_going
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        return self.call.params
+
+    @contextlib.contextmanager
+    def cluster(self) -> Iterator[Cluster]:
+        with connect(self.params, self.call.env, self.options.concurrency, self.deadline) as cluster:
+            try:
+                yield cluster
+            finally:
+                self.outcome.seconds, self.outcome.timed_out = self.deadline.elapsed, self.deadline.passed
+
+    def take_on(self, items: list[Item]) -> None:
+        self.outcome.items = self.progress.items = items
+
+    @contextlib.contextmanager
+    def tracking(self, cluster: Cluster, items: list[Item], writer: bool) -> Iterator[Tracker]:
+        with Feeds(cluster.client) as feeds:
+            yield Tracker(cluster.client, Judge(cluster.client, self.wishes, items), feeds, writer)
+
+    def wait(self, cluster: Cluster, tracker: Tracker, items: list[Item], retries: Retries) -> None:
+        self.redactor.learn(item.before or item.live for item in (items or tracker.items))
+        diagnosis = Diagnosis(cluster.client, self.redactor, items)
+        Waiter(cluster, self.options, tracker, diagnosis, self.progress).run(items, retries)
+        self.outcome.remark = diagnosis.limits
+
+
+def perform(call: Invocation, work: Callable[[Task], None]) -> Object:
+    outcome, redactor, report_options = Outcome(), Redactor(), None
+    try:
+        task = Task(call, outcome, redactor)
+        report_options = task.report_options
+        work(task)
+    except ApiError as error:
+        step = "Grant this user that right." if error.status == 403 else "Run again once that is mended."
+        outcome.error = f"The API server refused a request that the task needs: {error}. {step}"
+    except ConvoyError as error:
+        outcome.error = str(error)
+    redactor.learn(item.before for item in outcome.items if item.changed)
+    return Report(outcome, report_options, redactor).build()

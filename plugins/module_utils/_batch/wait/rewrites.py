@@ -1,0 +1,73 @@
+"""Notices an object that is being rewritten over and over, and by whom."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass, field
+
+from ..._base import paths
+from ..._base.objects import Object, entries, epoch
+from ..._base.words import some
+from ..model import Item
+from ..plan import ownership
+from ..plan.compare import content
+
+OBSERVE_SECONDS = 3.0
+_RECENT_SECONDS = 10.0
+_TIMES = 4
+
+
+@dataclass
+class _History:
+    first_at: float = field(default_factory=time.monotonic)
+    values: list[int] = field(default_factory=list)  # hashes, since a value may be secret
+    managers: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def is_a_loop(self) -> bool:
+        """A lone manager that renews a lease every few seconds is none."""
+        rapid = len(self.values) > max(_TIMES, time.monotonic() - self.first_at) * 2
+        return len(self.values) >= _TIMES and (
+            len(set(self.values)) < len(self.values) or len(self.managers) > 1 or rapid
+        )
+
+
+def was_just_rewritten(obj: Object, now: float) -> bool:
+    """Whether it is worth watching for a moment."""
+    created = epoch(obj["metadata"].get("creationTimestamp"))
+    writes = [e for e in entries(obj, "metadata", "managedFields") if set(e.get("fieldsV1") or ()) - {"f:status"}]
+    writes = [e for e in writes if e.get("subresource") != "status" and e.get("manager") != "kube-controller-manager"]
+    recent = [at for at in (epoch(entry.get("time")) for entry in writes) if now - at < _RECENT_SECONDS]
+    return any(at > created or len(writes) > 1 or now - created < 1 for at in recent)
+
+
+class Rewrites:
+    def __init__(self) -> None:
+        self._fields: dict[Item, dict[paths.Path, _History]] = {}
+
+    def see(self, item: Item, before: Object, after: Object) -> None:
+        for path in paths.differences(content(before), content(after)):
+            history = self._fields.setdefault(item, {}).setdefault(path, _History())
+            value = paths.get(after, path)
+            history.values.append(0 if value is paths.MISSING else hash(json.dumps(value, sort_keys=True)))
+            earlier = {manager.key: manager.entry for manager in ownership.managers(before)}
+            holders = ownership.holders(after, path)
+            writers = [manager for manager in holders if earlier.get(manager.key) != manager.entry]
+            history.managers.update(dict.fromkeys(m.name for m in writers or (holders if len(holders) == 1 else ())))
+
+    def report(self) -> list[Object]:
+        """Also warns on each item."""
+        found = []
+        for item, fields in self._fields.items():
+            loops = {paths.render(path): history for path, history in fields.items() if history.is_a_loop}
+            if not loops:
+                continue
+            managers = sorted({name for history in loops.values() for name in history.managers})
+            times = max(len(history.values) for history in loops.values())
+            item.warn(
+                f"it was rewritten {times} times while we watched: {some(managers) or 'something'} keep"
+                f"{'s' * (len(managers) < 2)} changing {some(loops)}. Make one of them merge or give up the field."
+            )
+            found.append({"object": str(item.ref), "fields": list(loops), "managers": managers, "times": times})
+        return found

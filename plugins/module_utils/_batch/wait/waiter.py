@@ -1,0 +1,110 @@
+"""The one collective wait: retries, watches, diagnosis and progress under one deadline."""
+
+from __future__ import annotations
+
+import time
+from typing import Protocol
+
+from ..._cluster.cluster import Cluster
+from ..explain.diagnosis import Diagnosis
+from ..explain.grouping import group_causes
+from ..explain.restarts import just_restarted
+from ..model import Action, Cause, Item, Status
+from ..options import RunOptions
+from ..progress import Progress
+from .tracker import Tracker
+
+_TICK = 0.1
+# Once an object has been refused, those that are set aside get this much longer; they may have needed it.
+_AFTER_REFUSAL = 30.0
+
+
+class Retries(Protocol):
+    """Objects that could not be written yet."""
+
+    @property
+    def waiting(self) -> list[Item]: ...
+
+    def advance(self, others_pending: bool) -> list[Item]: ...
+
+    def abandon(self) -> list[Item]: ...
+
+
+class Waiter:
+    def __init__(
+        self, cluster: Cluster, options: RunOptions, tracker: Tracker, diagnosis: Diagnosis, progress: Progress
+    ) -> None:
+        self._cluster, self._options, self._tracker, self._feeds = cluster, options, tracker, tracker.feeds
+        self._diagnosis, self._progress = diagnosis, progress
+        self._refused_at: float | None = None
+        self._steady_at = 0.0
+
+    def run(self, items: list[Item], retries: Retries) -> None:
+        """`items` are those that were to be written; the tracker holds those that are awaited."""
+        while not self._is_over(items, retries):
+            self._tracker.pump(min(_TICK, self._cluster.deadline.remaining))
+            awaited = self._tracker.items
+            pending = [item for item in awaited if item.status is Status.PENDING]
+            self._follow(retries.advance(bool(pending)))
+            self._diagnosis.refresh(pending)
+            self._mark_unreadable(pending)
+            troubled = [*pending, *retries.waiting]
+            self._progress.items = items or awaited
+            self._progress.waiting(troubled)
+            self._progress.causes(group_causes(troubled))
+        self._follow(retries.abandon())
+        self._tracker.finish()
+        self._explain()
+
+    def _follow(self, settled: list[Item]) -> None:
+        if self._options.wait:
+            self._tracker.add(settled)
+
+    def _is_over(self, items: list[Item], retries: Retries) -> bool:
+        awaited = self._tracker.items
+        self._hold_unsteady(awaited)
+        if self._cluster.deadline.passed:
+            return True
+        stuck = [item for item in awaited if item.status is Status.FAILED or _cannot_heal(item)]
+        if self._options.fail_fast and stuck:
+            return True
+        if self._options.fail_fast and any(item.action is Action.FAILED for item in items):
+            self._refused_at = self._refused_at or time.monotonic()
+            return not retries.waiting or time.monotonic() - self._refused_at > _AFTER_REFUSAL
+        return not retries.waiting and all(item.status is not Status.PENDING or _cannot_heal(item) for item in awaited)
+
+    def _hold_unsteady(self, awaited: list[Item]) -> None:
+        """A container without a probe counts as ready for the moment between two crashes. Do not end on that moment."""
+        held = self._tracker.held
+        if any(item.troubled and item not in held for item in awaited) or (held and time.monotonic() < self._steady_at):
+            return
+        self._steady_at = time.monotonic() + 1
+        earlier = list(held)
+        held.clear()
+        held.update(
+            just_restarted([item for item in awaited if self._tracker.judge.has_usual_rule(item)], self._cluster.client)
+        )
+        for item in (*earlier, *held):
+            self._tracker.rejudge(item)
+
+    def _mark_unreadable(self, pending: list[Item]) -> None:
+        for item in pending:
+            if cause := self._feeds.trouble_of(item):
+                item.causes = [cause]
+
+    def _explain(self) -> None:
+        awaited = self._tracker.items
+        troubled = [item for item in awaited if item.troubled]
+        self._diagnosis.conclude([item for item in troubled if not self._feeds.trouble_of(item)])
+        self._mark_unreadable(troubled)
+        for item in awaited:
+            if not item.troubled:
+                item.causes = []
+            elif _cannot_heal(item):
+                item.status = Status.FAILED
+            elif not item.causes:
+                item.causes = [Cause(f"{item.ref} is not ready: {item.verdict}.", vague=True)]
+
+
+def _cannot_heal(item: Item) -> bool:
+    return item.status is Status.PENDING and any(cause.fatal for cause in item.causes)

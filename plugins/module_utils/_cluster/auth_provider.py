@@ -1,0 +1,66 @@
+"""Tokens of a kubeconfig's `auth-provider` (OIDC), which the `kubernetes` library refreshes for us.
+
+The library is not used for the rest of a kubeconfig: it goes on anonymously when a credential plugin
+fails, sees only this process's environment, and lets the last file's current-context win.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+
+import yaml
+
+from .._base.errors import ConvoyError, missing_library
+from .._base.files import read_text
+from .._base.objects import Object, clone, dig, entries
+from . import kubeconfig
+from .connection import Connection
+
+
+def provider_token(connection: Connection) -> str:
+    try:
+        from kubernetes.client import Configuration
+        from kubernetes.config.kube_config import KubeConfigLoader
+    except ImportError:
+        raise missing_library("kubernetes", "for a kubeconfig with an auth-provider") from None
+
+    context = connection.context
+    provider = context.user["auth-provider"]
+    before = clone(provider)
+    config = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "clusters": [{"name": "c", "cluster": {"server": connection.server}}],
+        "users": [{"name": "u", "user": {"auth-provider": provider}}],  # refreshed in place
+    }
+    loaded = Configuration()
+    problem = "gave no token"
+    try:
+        KubeConfigLoader(config).load_and_set(loaded)
+    except Exception as error:  # the library passes on whatever its OAuth and HTTP libraries raise
+        problem = f"could not refresh its token ({type(error).__name__})"
+    token = next(iter(loaded.api_key.values()), None)
+    if not token:
+        raise ConvoyError(
+            f"The kubeconfig's auth-provider '{dig(provider, 'name')}' {problem}. Log in again, or use an exec plugin."
+        )
+    if connection.persist and context.user_file and provider != before:
+        _save(context.user_file, context.user_name, provider)
+    return str(token)
+
+
+def _save(path: str, user: str, provider: Object) -> None:
+    config = kubeconfig.parse(read_text(path, "the kubeconfig"), path)
+    next(entry for entry in entries(config, "users") if str(entry.get("name")) == user)["user"]["auth-provider"] = (
+        provider
+    )
+    path = os.path.realpath(path)
+    try:
+        with tempfile.NamedTemporaryFile("w", dir=os.path.dirname(path), delete=False) as file:
+            yaml.safe_dump(config, file)
+        os.replace(file.name, path)
+    except OSError as error:
+        raise ConvoyError(
+            f"Cannot save the new token in {path}: {error.strerror}. Or turn persist_config off."
+        ) from None

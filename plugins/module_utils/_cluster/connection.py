@@ -1,0 +1,122 @@
+"""Decides which cluster a task means, and as whom: options over a kubeconfig or the Pod's own account."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._base.errors import ConvoyError
+from .._base.files import expand_home, read_text
+from .._base.objects import Object
+from . import kubeconfig
+from .kubeconfig import Context
+from .options import with_environment
+from .proxies import Proxy, choose_proxy
+
+SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_CREDENTIALS = ("token", "tokenFile", "exec", "auth-provider", "username", "password")
+_CLIENT_CERTIFICATE = ("client-certificate", "client-certificate-data", "client-key", "client-key-data")
+
+
+@dataclass(frozen=True)
+class Connection:
+    """The options are folded into `context`, so the rest of the code knows one vocabulary: the kubeconfig's."""
+
+    server: str
+    context: Context
+    proxy: Proxy | None
+    persist: bool
+    env: Mapping[str, str]
+
+    @property
+    def namespace(self) -> str:
+        return self.context.namespace or "default"
+
+    def __str__(self) -> str:
+        name = f" (context {self.context.name})" if self.context.name else ""
+        return self.server + name + (f" through the proxy {self.proxy.url}" if self.proxy else "")
+
+
+def resolve(params: Mapping[str, Any], env: Mapping[str, str]) -> Connection:
+    options = with_environment(params, env)
+    context = _base_context(options, env)
+    _override(context.cluster, context.user, options, env)
+    server = _server(str(context.cluster.get("server") or ""))
+    proxy = choose_proxy(server, options, context.cluster.get("proxy-url"), env)
+    return Connection(server, context, proxy, bool(options.get("persist_config")), env)
+
+
+def _base_context(options: Mapping[str, Any], env: Mapping[str, str]) -> Context:
+    complete = ({"api_key"}, {"username", "password"}, {"client_cert", "client_key"})
+    if "host" in options and any(names <= set(options) for names in complete):
+        return Context()
+    if not ({"kubeconfig", "context"} & set(options) or env.get("KUBECONFIG")) and (own := _in_cluster(env)):
+        return own
+    chosen = options.get("kubeconfig") or env.get("KUBECONFIG")
+    default = expand_home("~/.kube/config", env)
+    if chosen or os.path.exists(default):
+        return kubeconfig.load(chosen or default, options.get("context"), env)
+    if "host" in options:
+        return Context()
+    raise ConvoyError(
+        f"No kubeconfig was found on {os.uname().nodename}: KUBECONFIG is not set, {default} does not exist, "
+        "and this is not a Pod with a service account. Set kubeconfig, or host and api_key."
+    )
+
+
+def _in_cluster(env: Mapping[str, str]) -> Context | None:
+    host, port = env.get("KUBERNETES_SERVICE_HOST"), env.get("KUBERNETES_SERVICE_PORT")
+    if not (host and port and os.path.exists(f"{SERVICE_ACCOUNT}/token")):
+        return None
+    namespace = f"{SERVICE_ACCOUNT}/namespace"
+    address = f"[{host}]" if ":" in host else host
+    return Context(
+        namespace=read_text(namespace, "the Pod's namespace").strip() if os.path.exists(namespace) else "",
+        cluster={"server": f"https://{address}:{port}", "certificate-authority": f"{SERVICE_ACCOUNT}/ca.crt"},
+        user={"tokenFile": f"{SERVICE_ACCOUNT}/token"},
+    )
+
+
+def _override(cluster: Object, user: Object, options: Mapping[str, Any], env: Mapping[str, str]) -> None:
+    if "api_key" in options or {"username", "password"} <= set(options):
+        # A server that is shown a certificate and a token believes the certificate.
+        for key in (*_CREDENTIALS, *_CLIENT_CERTIFICATE):
+            user.pop(key, None)
+    for option, entry, key in (
+        ("host", cluster, "server"),
+        ("api_key", user, "token"),
+        ("username", user, "username"),
+        ("password", user, "password"),
+        ("impersonate_user", user, "as"),
+        ("impersonate_groups", user, "as-groups"),
+    ):
+        if option in options:
+            entry[key] = options[option]
+    for option, entry, key in (
+        ("ca_cert", cluster, "certificate-authority"),
+        ("client_cert", user, "client-certificate"),
+        ("client_key", user, "client-key"),
+    ):
+        if option in options:
+            entry[key] = expand_home(options[option], env)
+            entry.pop(f"{key}-data", None)
+    if "validate_certs" in options:
+        cluster["insecure-skip-tls-verify"] = not options["validate_certs"]
+
+
+def _server(text: str) -> str:
+    url = (text if "://" in text else f"https://{text}").strip().rstrip("/")
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ConvoyError(
+            "The cluster's address (host, or server in the kubeconfig) is missing or is not a plain URL. "
+            "Write it like https://name:6443, without a user or password."
+        )
+    return url

@@ -1,0 +1,63 @@
+"""Reads many objects at the least cost."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+from .._base.objects import Object, dig, entries, number
+from .client import JSON, Client, Query
+from .discovery import Resource
+from .errors import ApiError
+
+FEW = 4  # up to this many objects of one kind are read one by one
+_PAGE = 500
+_LISTED_PER_GET = 10  # listing this many objects costs about as much as getting one
+_METADATA = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+
+
+def pages(
+    client: Client, resource: Resource, namespace: str, query: Query | None = None, metadata_only: bool = False
+) -> Iterator[Object]:
+    query = {"limit": _PAGE, **(query or {})}
+    while True:
+        page = client.get(resource.path(namespace), query, _METADATA if metadata_only else JSON)
+        page["items"] = entries(page, "items")
+        for obj in page["items"]:  # the items of a built-in list do not say what they are
+            obj.update(apiVersion=resource.api_version, kind=resource.kind)
+        yield page
+        query = {**query, "limit": _PAGE, "continue": dig(page, "metadata", "continue")}
+        if not query["continue"]:
+            return
+
+
+def list_all(
+    client: Client, resource: Resource, namespace: str, query: Query | None = None, metadata_only: bool = False
+) -> list[Object]:
+    return [obj for page in pages(client, resource, namespace, query, metadata_only) for obj in page["items"]]
+
+
+def survey(client: Client, resource: Resource, namespace: str, names: Collection[str]) -> dict[str, Object | None]:
+    """What a list can tell cheaply of the named objects: each one, or None if it is absent.
+
+    A name that is left out has to be read by itself: there were few, they are lost among many
+    others, or this user may not list.
+    """
+    found: dict[str, Object | None] = {}
+    if len(names) <= FEW:
+        return found
+    try:
+        for page in pages(client, resource, namespace, {"limit": min(_PAGE, 2 * len(names) + 20)}):
+            found.update((obj["metadata"]["name"], obj) for obj in page["items"] if obj["metadata"]["name"] in names)
+            unseen = len(names) - len(found)
+            if not unseen or number(page, "metadata", "remainingItemCount") > unseen * _LISTED_PER_GET:
+                return found
+    except ApiError as error:
+        if error.status not in (403, 405, 410):
+            raise
+        return found
+    return {name: found.get(name) for name in names}
+
+
+def read_many(client: Client, resource: Resource, namespace: str, names: Collection[str]) -> dict[str, Object | None]:
+    found = survey(client, resource, namespace, names)
+    return {name: found[name] if name in found else client.find(resource.path(namespace, name)) for name in names}

@@ -1,0 +1,60 @@
+"""TLS settings from a kubeconfig's cluster and user."""
+
+from __future__ import annotations
+
+import base64
+import ssl
+import tempfile
+from collections.abc import Mapping
+
+from .._base.errors import ConvoyError
+from .._base.files import decode, read_text
+from .._base.objects import Object
+
+
+def pem(entry: Object, key: str) -> str:
+    """The text of a certificate or key that is embedded in the entry or named by it."""
+    if entry.get(f"{key}-data"):
+        try:
+            return decode(base64.b64decode(str(entry[f"{key}-data"])), key)
+        except (ValueError, ConvoyError):
+            raise ConvoyError(
+                f"The kubeconfig's {key}-data is not base64 of PEM text. Get a fresh kubeconfig."
+            ) from None
+    return read_text(entry[key], f"the {key}") if entry.get(key) else ""
+
+
+def context_for(cluster: Object, certificate: str, env: Mapping[str, str]) -> ssl.SSLContext:
+    # Not create_default_context(): from Python 3.13 it rejects the CAs of many clusters that kubectl accepts.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if cluster.get("insecure-skip-tls-verify") is True:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        elif authority := pem(cluster, "certificate-authority"):
+            context.load_verify_locations(cadata=authority.encode("ascii", "ignore").decode())
+            context.verify_flags |= getattr(ssl, "VERIFY_X509_PARTIAL_CHAIN", 0x80000)  # as in Go, trust what is given
+        elif env.get("SSL_CERT_FILE"):
+            context.load_verify_locations(env["SSL_CERT_FILE"], env.get("SSL_CERT_DIR"))
+        else:
+            context.load_default_certs()
+    except (OSError, ValueError):
+        raise ConvoyError(
+            "The certificate authority (ca_cert, the kubeconfig's, or SSL_CERT_FILE) is not PEM. Replace it."
+        ) from None
+    if certificate:
+        _load_client_certificate(context, certificate)
+    return context
+
+
+def _load_client_certificate(context: ssl.SSLContext, certificate: str) -> None:
+    """OpenSSL reads keys only from files. This one is private, and gone before any request is made."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.write(certificate)
+        file.flush()
+        try:
+            context.load_cert_chain(file.name, password=lambda: "")
+        except ssl.SSLError:
+            raise ConvoyError(
+                "The client certificate and key cannot be used: one is missing, they do not match, or the key has a "
+                "passphrase. Check client_cert and client_key, or the kubeconfig's user."
+            ) from None

@@ -1,0 +1,30 @@
+"""The module side of every task: Ansible's arguments in, the logic's result out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._base.invocation import Invocation, Logic, invoke
+
+
+class _DiscreetModule(AnsibleModule):
+    def _log_invocation(self) -> None:
+        """Ansible would write the arguments, and so the manifests with their Secrets, to the host's syslog."""
+
+
+def run_module(spec: dict[str, Any], load: Callable[[], Logic]) -> None:
+    module = _DiscreetModule(argument_spec=spec, supports_check_mode=True)
+    result = invoke(load, Invocation(module.params, os.environ, module.check_mode, module._diff))
+    for warning in result.pop("warnings", ()):
+        module.warn(warning)
+    # No result holds a credential, and Ansible's masking would turn sas-admin-db into sas-********-db.
+    getattr(module, "no_log_values", set()).clear()
+    # Without this key Ansible would return the arguments.
+    result["invocation"] = {}
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)

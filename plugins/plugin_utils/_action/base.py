@@ -1,0 +1,107 @@
+"""The controller side of every task: runs the logic in this process if it can, and as a module if not."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.errors import UnsupportedError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+from ansible.utils.vars import transform_to_native_types
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.invocation import Invocation, Logic, invoke
+from ...module_utils._base.words import did_you_mean
+
+Arguments = dict[str, Any]
+
+
+class ConvoyAction(ActionBase):
+    _supports_check_mode = True
+    _supports_async = True
+
+    module: ClassVar[str]
+    spec: ClassVar[dict[str, Any]]
+    load: ClassVar[Callable[[], Logic]]
+
+    def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
+        """What only the controller can do to the arguments."""
+        return args
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        task_vars = task_vars or {}
+        try:
+            env = self._environment()
+            args = self.prepare(self._by_real_names(self._task.args), env, task_vars)
+            params = self._validated(args)
+        except ConvoyError as error:
+            return {"failed": True, "changed": False, "msg": str(error)}
+        if not self._can_run_here(task_vars):
+            return self._run_as_module(args, task_vars)
+        progress = None if self._task.no_log else lambda line: self._show(task_vars, line)
+        result = invoke(
+            type(self).load, Invocation(params, env, bool(self._task.check_mode), bool(self._task.diff), progress)
+        )
+        for warning in result.pop("warnings", ()):
+            if not self._task.no_log:
+                Display().warning(warning)
+        return result
+
+    @property
+    def is_local(self) -> bool:
+        return self._connection.transport in ("local", "ansible.builtin.local")
+
+    def _by_real_names(self, given: Arguments) -> Arguments:
+        real = {alias: name for name, option in self.spec.items() for alias in (name, *option.get("aliases", ()))}
+        args: Arguments = {}
+        for name, value in transform_to_native_types(given, redact=False).items():
+            if name not in real:
+                raise ConvoyError(
+                    f"{self.module} has no option {name}.{did_you_mean(name, real)} See ansible-doc {self.module}."
+                )
+            if value is not None:
+                args[real[name]] = value
+        return args
+
+    def _validated(self, args: Arguments) -> Arguments:
+        """Raw options pass by, since the validator would copy a large definition several times."""
+        raw = {name: value for name, value in args.items() if self.spec[name]["type"] == "raw"}
+        checked = ArgumentSpecValidator(self.spec).validate({name: args[name] for name in args if name not in raw})
+        if checked.error_messages:
+            first = checked.errors[0]
+            problem = f"unknown option {first.msg}" if isinstance(first, UnsupportedError) else first.msg
+            raise ConvoyError(f"{self.module}: {problem.rstrip('.')}. See ansible-doc {self.module}.")
+        return {**checked.validated_parameters, **raw}
+
+    def _environment(self) -> dict[str, str]:
+        own: dict[str, Any] = {}
+        self._compute_environment_string(own)
+        return {**os.environ, **{str(name): str(value) for name, value in own.items()}}
+
+    def _can_run_here(self, task_vars: dict[str, Any]) -> bool:
+        if not self.is_local or self._connection.become or self._task.async_val:
+            return False
+        host_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, task_vars)
+        chosen = str(self._templar.template(host_vars.get("ansible_python_interpreter")) or "auto")
+        if chosen.startswith("auto"):
+            return True
+        # Not by the links' target alone: every virtual environment leads to the same program.
+        return os.path.dirname(chosen) == os.path.dirname(sys.executable) and os.path.realpath(
+            chosen
+        ) == os.path.realpath(sys.executable)
+
+    def _run_as_module(self, args: Arguments, task_vars: dict[str, Any]) -> dict[str, Any]:
+        in_background = bool(self._task.async_val) and not self._connection.has_native_async
+        result: dict[str, Any] = self._execute_module(self.module, args, task_vars=task_vars, wrap_async=in_background)
+        if not in_background:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        result.pop("invocation", None)
+        return result
+
+    def _show(self, task_vars: dict[str, Any], line: str) -> None:
+        Display().display(f"  [{task_vars.get('inventory_hostname')}] {line}", color="bright gray")

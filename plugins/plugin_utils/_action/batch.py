@@ -1,0 +1,115 @@
+"""What the controller does for a batch task: role files, vault, templates and kubernetes.core's defaults."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.parsing.vault import is_encrypted
+
+from ...module_utils._base import files
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._batch.read import sources
+from ...module_utils._batch.read.documents import as_plain
+from ...module_utils._cluster import kubeconfig
+from . import inherited, templates
+from .base import Arguments, ConvoyAction
+
+
+class ClusterAction(ConvoyAction):
+    """For every task that connects to a cluster."""
+
+    def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
+        args = {**self._inherited_defaults(), **args}
+        if self.is_local and isinstance(args.get("kubeconfig"), str) and not kubeconfig.is_text(args["kubeconfig"]):
+            parts = [self._kubeconfig_part(part, env) for part in args["kubeconfig"].split(os.pathsep) if part]
+            args["kubeconfig"] = parts[0] if len(parts) == 1 else parts or None
+        return args
+
+    def locate(self, folder: str, name: str, env: dict[str, str]) -> str | None:
+        """In a role's or the play's `files/` or `templates/`, as Ansible looks for them."""
+        try:
+            return str(self._find_needle(folder, files.expand_home(name, env)))
+        except AnsibleError:
+            return None
+
+    def require(self, folder: str, name: str, env: dict[str, str], advice: str = "") -> str:
+        if found := self.locate(folder, name, env):
+            return found
+        searched = (
+            "" if os.path.isabs(name) else f", in or under {folder}/ of {', '.join(self._task.get_search_path())}"
+        )
+        raise ConvoyError(f"{name} was not found on the controller{searched}. Check the path{advice}.")
+
+    def decrypt(self, data: bytes, path: str) -> bytes:
+        """In memory: the plain text never reaches a disk."""
+        if b"$ANSIBLE_VAULT" not in data[:20] or not is_encrypted(text := files.decode(data, path)):
+            return data
+        try:
+            return bytes(self._loader._vault.decrypt(text))
+        except AnsibleError:
+            raise ConvoyError(
+                f"{path} is vaulted, and no vault password opens it. Give one with --vault-id or -J."
+            ) from None
+
+    def read(self, path: str, what: str) -> str:
+        return files.decode(self.decrypt(files.read_bytes(path, what), path), path)
+
+    def _inherited_defaults(self) -> Arguments:
+        found: Arguments = {}
+        for layer in inherited.default_layers(self._task.module_defaults):
+            try:
+                defaults = self._templar.template(layer) if isinstance(layer, str) else layer
+                found.update(self._templar.template(inherited.connection_part(defaults)))
+            except AnsibleError as error:
+                raise ConvoyError(
+                    f"The play's module_defaults for kubernetes.core choose the cluster, and cannot be evaluated: "
+                    f"{error.message} Correct them."
+                ) from None
+        return self._by_real_names({name: value for name, value in found.items() if name in self.spec})
+
+    def _kubeconfig_part(self, name: str, env: dict[str, str]) -> Any:
+        path = self.locate("files", name, env)
+        if not path or not os.path.isfile(path) or not os.access(path, os.R_OK):
+            return name
+        data = files.read_bytes(path, "the kubeconfig")
+        plain = self.decrypt(data, path)
+        return path if plain is data else kubeconfig.parse(files.decode(plain, path), path)
+
+
+class BatchAction(ClusterAction):
+    def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
+        args = super().prepare(args, env, task_vars)
+        given = [name for name in ("resource_definition", "src", "template") if name in args]
+        if given == ["resource_definition"]:
+            args["resource_definition"] = as_plain(args["resource_definition"])
+        elif given == ["template"]:
+            rendered = templates.render(
+                args.pop("template"), self._templar, task_vars, lambda name: self._template(name, env)
+            )
+            args["src"] = [source.packed() for source in rendered]
+        elif given == ["src"] and not boolean(args.get("remote_src", not self.is_local), strict=False):
+            entries = args["src"] if isinstance(args["src"], list) else [args["src"]]
+            args["src"] = [part for entry in entries for part in self._src(entry, env)]
+        return args
+
+    def _template(self, name: str, env: dict[str, str]) -> sources.Source:
+        path = self.require("templates", name, env)
+        return sources.Source(path, self.read(path, "the template"))
+
+    def _src(self, entry: Any, env: dict[str, str]) -> list[Any]:
+        sources.check_entry(entry)
+        if sources.is_url(entry):
+            return [entry]
+        if (
+            self.is_local
+            and self._connection.become
+            and not os.access(path := self.locate("files", entry, env) or entry, os.R_OK)
+        ):
+            return [path]  # the other user may be able to read it
+        path = self.require(
+            "files", entry, env, "" if self.is_local else "; for a file on the managed host, set remote_src: true"
+        )
+        return [source.packed() for source in sources.read_path(path, env, self.decrypt)]

@@ -1,0 +1,63 @@
+"""Renders the `template` option on the controller."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.template import Templar, trust_as_template
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.words import did_you_mean, one_line, type_name
+from ...module_utils._batch.read.sources import Source
+
+_TEXT = ("newline_sequence", "variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
+_FLAGS = {"trim_blocks": True, "lstrip_blocks": False}
+_NEWLINES = {"\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
+
+
+def render(option: Any, templar: Templar, task_vars: dict[str, Any], read: Callable[[str], Source]) -> list[Source]:
+    # In a template Ansible renders `omit` as nothing, and "" is not the same as a missing storageClassName.
+    omit = f"omitted{secrets.token_hex(8)}"
+    own = templar.copy_with_new_env(available_variables={**task_vars, "omit": omit}, searchpath=_search_path(task_vars))
+    rendered = []
+    for entry in option if isinstance(option, list) else [option]:
+        path, overrides = _settings({"path": entry} if isinstance(entry, str) else entry)
+        name, text, _ = read(path)
+        try:
+            # The comment keeps a template that is one expression from being returned as a Python value.
+            result = own.template(trust_as_template(text + "\n#"), escape_backslashes=False, overrides=overrides)
+        except (AnsibleError, TypeError, ValueError) as error:
+            said = one_line(getattr(error, "message", None) or str(error)).rstrip(".")
+            raise ConvoyError(
+                f"The template {name} cannot be rendered: {said}. Correct it; if its braces are not Jinja, "
+                "give it as src, or set variable_start_string."
+            ) from None
+        output = str(result).removesuffix("#")
+        rendered.append(Source(f"{name} as rendered", output, omit if omit in output else ""))
+    return rendered
+
+
+def _search_path(task_vars: dict[str, Any]) -> list[str]:
+    """Where {% include %} looks."""
+    return [path for folder in task_vars.get("ansible_search_path", []) for path in (f"{folder}/templates", folder)]
+
+
+def _settings(entry: Any) -> tuple[str, dict[str, Any]]:
+    if not isinstance(entry, dict) or not isinstance(entry.get("path"), str):
+        raise ConvoyError(
+            f"An entry of template is {type_name(entry)} with no path. Give a path, or a mapping with one."
+        )
+    known = ("path", *_TEXT, *_FLAGS)
+    if unknown := next((key for key in entry if key not in known), None):
+        raise ConvoyError(
+            f"template has no setting {unknown}.{did_you_mean(str(unknown), known)} Use: {', '.join(known)}."
+        )
+    overrides: dict[str, Any] = {
+        key: _NEWLINES.get(str(entry[key]), str(entry[key])) for key in _TEXT if entry.get(key)
+    }
+    overrides.update({key: boolean(entry.get(key, default), strict=False) for key, default in _FLAGS.items()})
+    return entry["path"], overrides

@@ -1,0 +1,67 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from lab import Cluster, client_programs, why_no_kubelet
+from lab.environment import leads_elsewhere
+from support.playbooks import Playbooks
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+for name in list(filter(leads_elsewhere, os.environ)):
+    del os.environ[name]
+
+
+def pytest_configure(config):
+    if os.environ.get("CONVOY_REQUIRE_KUBELET") and (obstacle := why_no_kubelet()):
+        raise pytest.UsageError(f"CONVOY_REQUIRE_KUBELET is set, but {obstacle}")
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """An environment whose PATH has kubectl, kustomize and helm."""
+    return {"PATH": f"{client_programs()}{os.pathsep}{os.environ['PATH']}"}
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A real control plane. Its node is simulated, and runs no containers."""
+    with Cluster("simulated") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def real_cluster():
+    if obstacle := why_no_kubelet():
+        pytest.skip(obstacle)
+    with Cluster("real") as running:
+        yield running
+
+
+@pytest.fixture
+def own_cluster():
+    """Like `cluster`, for a test that would disturb the others."""
+    with Cluster("simulated") as running:
+        yield running
+
+
+def _space_on(cluster_fixture):
+    @pytest.fixture
+    def fixture(request):
+        from support.space import Space  # only once pytest-ansible has set up the import of collections
+
+        space = Space(request.getfixturevalue(cluster_fixture))
+        yield space
+        space.close()
+
+    return fixture
+
+
+space, real, own_space = map(_space_on, ["cluster", "real_cluster", "own_cluster"])
+
+
+@pytest.fixture
+def playbooks(tmp_path, cluster):
+    return Playbooks(tmp_path, cluster)

@@ -1,0 +1,71 @@
+"""Runs the real ansible-playbook."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+
+from lab.environment import environment_for
+
+
+@dataclass
+class Run:
+    code: int
+    output: str
+
+    @property
+    def ok(self):
+        assert self.code == 0, self.output
+        return self.output
+
+    @property
+    def error(self):
+        assert self.code != 0, self.output
+        assert "Traceback" not in self.output, self.output
+        return self.output
+
+
+class Playbooks:
+    def __init__(self, folder, cluster):
+        self.folder = folder
+        self.env = {**environment_for(cluster), "ANSIBLE_NOCOLOR": "1", "ANSIBLE_HOME": str(folder / ".ansible")}
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+        return path
+
+    def command(self, *argv, env=None):
+        done = subprocess.run(
+            list(map(str, argv)),
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=300,
+        )
+        return Run(done.returncode, done.stdout)
+
+    def play(self, tasks, *flags, env=None, **keywords):
+        """`tasks` is a list, or YAML text."""
+        head = "".join(f"  {key}: {json.dumps(value)}\n" for key, value in {"hosts": "localhost", **keywords}.items())
+        body = tasks if isinstance(tasks, str) else json.dumps(tasks)
+        indented = "".join(f"    {line}\n" for line in body.splitlines())
+        return self.command(
+            "ansible-playbook",
+            self.write("play.yml", f"- gather_facts: false\n{head}  tasks:\n{indented}"),
+            *flags,
+            env=env,
+        )
+
+    def vault(self, *names):
+        """Encrypts the files, and returns the flags that open them."""
+        flags = ("--vault-password-file", self.write("vault-password", "opensesame"))
+        assert self.command("ansible-vault", "encrypt", *flags, *names).ok is not None
+        return flags
+
+
+def check(*conditions):
+    return {"ansible.builtin.assert": {"that": list(conditions), "quiet": True}}

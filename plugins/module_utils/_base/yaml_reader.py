@@ -27,6 +27,7 @@ MAX_ALIASED_BYTES = 64 * 1024 * 1024
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CORE = "tag:yaml.org,2002:"
 _MERGE = object()
+_TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
 _HINTS = (
     (r"^\$ANSIBLE_VAULT;", "The file is vaulted; only files that are read on the controller are decrypted."),
     (r"^ *\t", "Indent with spaces, not tabs."),
@@ -59,7 +60,9 @@ def read_documents(text: str, name: str) -> list[Parsed]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = re.sub(r"(, but (found|got) | )['\"].{2,}['\"]$", "", error.problem or "invalid YAML")
-        if error.context and error.context_mark and error.context_mark.line + 1 != line:
+        if "nesting depth" in problem:  # libyaml's own limit, met while it looked ahead
+            problem = _TOO_DEEP
+        elif error.context and error.context_mark and error.context_mark.line + 1 != line:
             problem += f" {error.context} that starts on line {error.context_mark.line + 1}"
     except (yaml.reader.ReaderError, UnicodeError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
@@ -117,7 +120,7 @@ def _json_float(text: str) -> yaml_scalars.Scalar:
 
 def _check_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
-        raise _Refusal(f"values are nested deeper than the limit of {MAX_DEPTH} levels", line)
+        raise _Refusal(_TOO_DEEP, line)
 
 
 def _copy(value: Any, depth: int, line: int, spent: list[int]) -> Any:

@@ -116,7 +116,7 @@ class ApplySet:
 
     def _save(self, places: set[Place], tries: int = 5) -> None:
         if self._options.check_mode or places == self._places:
-            return None
+            return
         client, query = self._cluster.client, {"fieldManager": self._options.manager}
         data = {"format": FORMAT, "places": json.dumps(sorted(places))}
         try:
@@ -134,7 +134,7 @@ class ApplySet:
                 self._save(places | (self._places - known), tries - 1)
                 return
             if not places and error.status == 404:
-                return None
+                return
             raise ConvoyError(
                 f"Cannot write {self.record}, the record of the apply set: {error}. "
                 "Set namespace to one that exists or is in this task, and in which this user may write ConfigMaps."

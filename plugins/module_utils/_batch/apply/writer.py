@@ -116,7 +116,9 @@ class Writer:
             if item.ref.name or self._options.check_mode:
                 raise
             text = f"The {item.ref.kind} of {item.document.origin} may have been created, but no reply came. {error}"
-            raise Refused(Cause(text, "Look for it before you run again: each try makes a new one.", fatal=True)) from None
+            raise Refused(
+                Cause(text, "Look for it before you run again: each try makes a new one.", fatal=True)
+            ) from None
         item.ref = item.ref._replace(name=created["metadata"].get("name", ""))
         self._settle(item, Action.CREATED, created)
 

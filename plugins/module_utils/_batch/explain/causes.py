@@ -12,7 +12,7 @@ from .advice import CREATE_IT
 from .evidence import Evidence
 from .restarts import UNSTEADY
 from .sas_operator import sas_causes
-from .storage import claim_cause
+from .storage import blocking_claims, claim_cause
 from .workloads import Owners, workload_causes
 
 _READY_AT_ONCE = "or call it ready with wait_rules: [{{kind: {kind}, ready: true}}]"
@@ -54,7 +54,10 @@ def causes_of(ref: Ref, obj: Object | None, verdict: Verdict, owners: Owners, ev
 
 def _of_workload(ref: Ref, obj: Object, verdict: Verdict, owners: Owners, evidence: Evidence) -> list[Cause]:
     # Until its controller has seen our write, the Pods that we would find are those of the version before.
-    causes = [] if verdict == UNSEEN else workload_causes(obj, owners, evidence, verdict.message == UNSTEADY)
+    if verdict == UNSEEN:
+        causes = blocking_claims(obj, evidence)
+    else:
+        causes = workload_causes(obj, owners, evidence, verdict.message == UNSTEADY)
     if verdict.status is not Status.FAILED:
         step = "If it is only slow, raise wait_timeout."
         return causes or [Cause(f"{ref} is not ready: {verdict.message}.", step, key=f"slow {ref.kind}", vague=True)]

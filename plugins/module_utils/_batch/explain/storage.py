@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
-from ..._base.objects import Object, dig, ref_of
+from ..._base.objects import Object, dig, entries, ref_of
 from ..._base.words import some
-from ..kinds import STORAGE_CLASSES
+from ..kinds import CLAIMS, STORAGE_CLASSES
 from ..model import Cause
 from .advice import CREATE_IT
 from .evidence import Evidence
+
+
+def blocking_claims(workload: Object, evidence: Evidence) -> list[Cause]:
+    """Pending claims of its template, which will hold up its Pods even if those do not exist yet."""
+    causes = []
+    for volume in entries(workload, "spec", "template", "spec", "volumes"):
+        name = dig(volume, "persistentVolumeClaim", "claimName")
+        claim = name and evidence.named(CLAIMS, workload["metadata"]["namespace"], name)
+        if claim and dig(claim, "status", "phase") == "Pending":
+            storage_class = evidence.named(STORAGE_CLASSES, "", dig(claim, "spec", "storageClassName"))
+            if storage_class is not None and storage_class.get("volumeBindingMode") != "WaitForFirstConsumer":
+                causes.append(claim_cause(claim, evidence))
+    return causes
 
 
 def claim_cause(claim: Object, evidence: Evidence) -> Cause:

@@ -9,6 +9,7 @@ from ..model import Cause
 from .advice import pods_refused
 from .evidence import Evidence
 from .pods import pod_causes
+from .storage import blocking_claims
 
 _REVISION = "deployment.kubernetes.io/revision"
 _PODS_EXAMINED = 20  # of one workload; its Pods are alike
@@ -93,6 +94,8 @@ def workload_causes(workload: Object, owners: Owners, evidence: Evidence, unstea
     causes = [cause for pod in unwell for cause in pod_causes(pod, str(ref), evidence)]
     if refusal := _refusal(workload, pods, evidence):
         causes.insert(0, pods_refused(str(ref), refusal, ref.namespace))
+    if all(cause.vague for cause in causes):
+        causes += blocking_claims(workload, evidence)
     if not causes and ref.type == STATEFUL_SET:
         causes = [_blocked_rollout(ref, pod) for pod in owners.outdated_pods(workload) if not is_well(pod)][:1]
     distinct = list({cause.identity: cause for cause in reversed(causes)}.values())[::-1]

@@ -109,14 +109,14 @@ def _gateway(obj: Object, facts: Facts) -> Verdict:
 
 
 def _attached(key: str) -> Rule:
-    """Routes and policies get a status from each parent. One that was detached may leave an old status behind."""
+    """Routes and policies get a status from each parent. A route's former parent may leave an old one behind."""
 
     def rule(obj: Object, facts: Facts) -> Verdict:
         checks = ("Accepted", "ResolvedRefs", "Programmed")
         verdicts = [
             _judge(obj, entries(one, "conditions"), ("Accepted",), checks) for one in entries(obj, "status", key)
         ]
-        return _first_not_ready([verdict for verdict in verdicts if verdict != UNSEEN] or verdicts)
+        return _first_not_ready([v for v in verdicts if v != UNSEEN or key != "parents"] or verdicts)
 
     return rule
 

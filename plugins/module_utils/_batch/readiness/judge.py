@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._base.errors import ConvoyError
-from ..._base.objects import Object, dig, epoch
+from ..._base.objects import Object, Ref, dig, epoch, ref_of
 from ..._cluster import reads
 from ..._cluster.client import Client
 from ..._cluster.errors import ApiError
@@ -18,7 +18,7 @@ from ..model import Item
 from . import builtin_rules, custom_rules
 from .sas_deployment import SasRun
 from .user_rules import UserRule, WantedCondition
-from .verdict import Facts, Rule, Verdict, at_once, pending
+from .verdict import BEING_DELETED, Facts, Rule, Verdict, at_once
 
 STATUS_GRACE = 10.0  # that a new custom object gets to receive its first status
 _REREAD_SECONDS = 2.0
@@ -35,6 +35,19 @@ class Wishes:
     def of(cls, params: Mapping[str, Any]) -> Wishes:
         rules = sorted(map(UserRule, params.get("wait_rules") or ()), key=lambda rule: not rule.is_specific)
         return cls(rules, WantedCondition.of(params.get("wait_condition")))
+
+
+def _rule(ref: Ref) -> Rule:
+    if is_builtin(ref):
+        return builtin_rules.RULES.get(ref.type, at_once)
+    return custom_rules.RULES.get(ref.type, custom_rules.generic)
+
+
+def usual_verdict(obj: Object, facts: Facts) -> Verdict:
+    deletes_itself = dig(obj, "spec", "ttlSecondsAfterFinished") is not None
+    if obj["metadata"].get("deletionTimestamp") and not deletes_itself:
+        return BEING_DELETED
+    return _rule(ref_of(obj))(obj, facts)
 
 
 class Judge:
@@ -58,36 +71,27 @@ class Judge:
                 "LoadBalancer",
                 "kubernetes.io/service-account-token",
             )
-        return self._rule(item) is at_once
+        return _rule(item.ref) is at_once
 
     def has_usual_rule(self, item: Item) -> bool:
         return not self._user_rule(item) and not self._is_asked(item)
 
     def verdict(self, item: Item, obj: Object) -> Verdict:
-        deletes_itself = dig(obj, "spec", "ttlSecondsAfterFinished") is not None
-        if obj["metadata"].get("deletionTimestamp") and not deletes_itself:
-            return pending("it is being deleted")
+        usual = usual_verdict(obj, Facts(self._expects_status(item, obj), lambda name: self._binds_late(item, name)))
+        if usual == BEING_DELETED:
+            return usual
         if item.ref.type == SAS_DEPLOYMENT:
             usual = self._sas_verdict(item, obj)
-        else:
-            usual = self._rule(item)(
-                obj, Facts(self._expects_status(item, obj), lambda name: self._binds_late(item, name))
-            )
         if rule := self._user_rule(item):
             return rule.judge(obj, usual)
         return self._wishes.condition.judge(obj, usual) if self._wishes.condition and self._is_asked(item) else usual
-
-    def _rule(self, item: Item) -> Rule:
-        if is_builtin(item.ref):
-            return builtin_rules.RULES.get(item.ref.type, at_once)
-        return custom_rules.RULES.get(item.ref.type, custom_rules.generic)
 
     def _user_rule(self, item: Item) -> UserRule | None:
         return next((rule for rule in self._wishes.rules if rule.covers(item.ref)), None)
 
     def _is_asked(self, item: Item) -> bool:
         wanted = self._wishes.condition
-        if wanted is None or (not is_builtin(item.ref) and self._rule(item) is at_once and not self._ask_all):
+        if wanted is None or (not is_builtin(item.ref) and _rule(item.ref) is at_once and not self._ask_all):
             return False
         return wanted.is_usual_for(item.ref, item.live or {}) or (
             self._ask_all and item.ref.type in builtin_rules.CONDITIONS

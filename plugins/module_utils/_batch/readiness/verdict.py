@@ -59,3 +59,4 @@ def is_stale(part: object, obj: Object) -> bool:
 
 UNSEEN = pending("its controller has not seen this version yet")
 NO_STATUS = pending("no controller has reported on it yet")
+BEING_DELETED = pending("it is being deleted")

@@ -40,7 +40,7 @@ def headline(items: list[Item], seconds: float, deleting: bool) -> str:
         ("could not be deleted", "failed", "not gone") if deleting else ("could not be applied", "failed", "not ready")
     )
     parts = [f"{number} {word}" for number, word in zip((refused, failed, pending), words) if number]
-    return f"Of {count(len(items), 'object')}, {' and '.join(parts)} after {seconds:.0f} s."
+    return f"{count(len(items), 'object')}: {', '.join(parts)} after {seconds:.0f} s."
 
 
 def message(groups: Groups, short: Shorten) -> list[str]:

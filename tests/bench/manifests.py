@@ -1,0 +1,71 @@
+"""The benchmark's definitions. They are generated; none comes from SAS."""
+
+import yaml
+
+from support import objects as o
+
+
+def plain(count):
+    """Objects that are ready once they exist, so that only the tool and the server are measured."""
+    makers = (
+        lambda name: o.config_map(name, text="x" * 200, more="z"),
+        lambda name: o.obj("v1", "Secret", name, data={"key": "dmFsdWU="}),
+        lambda name: o.obj("v1", "ServiceAccount", name, automountServiceAccountToken=False),
+        lambda name: o.obj(o.RBAC, "Role", name, rules=[{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]),
+        lambda name: o.service(name, clusterIP="None"),
+    )
+    return [makers[n % len(makers)](f"object-{n}") for n in range(count)]
+
+
+def viya_shaped(services=150):
+    """Eight objects and about 23 kB for each service, in the proportions of a Viya manifest."""
+    return [obj for n in range(services) for obj in _service(f"app-{n}")]
+
+
+def _service(name):
+    labels = {f"example.com/label-{n}": name for n in range(4)}
+    env = [{"name": f"SETTING_{n}", "value": f"value-{n}-" + "v" * 30} for n in range(60)]
+    env.append({"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}})
+    deployment = o.deployment(
+        name,
+        spec={"replicas": 1},
+        env=env,
+        envFrom=[{"configMapRef": {"name": name}}],
+        ports=[{"name": "http", "containerPort": 8080}],
+        readinessProbe={"httpGet": {"path": "/ready", "port": "http"}},
+        resources={"requests": {"cpu": 0.05, "memory": "250Mi"}, "limits": {"cpu": "2000m", "memory": "1024Mi"}},
+        volumeMounts=[{"name": f"v{n}", "mountPath": f"/v{n}"} for n in range(8)],
+        pod={"volumes": [{"name": f"v{n}", "emptyDir": {}} for n in range(8)]},
+    )
+    backend = {"service": {"name": name, "port": {"name": "http"}}}
+    rule = {
+        "host": "viya.example.com",
+        "http": {"paths": [{"path": f"/{name}", "pathType": "Prefix", "backend": backend}]},
+    }
+    objects = [
+        deployment,
+        o.service(name),
+        o.autoscaler(name),
+        o.obj("networking.k8s.io/v1", "Ingress", name, spec={"rules": [rule]}),
+        o.obj(
+            "policy/v1",
+            "PodDisruptionBudget",
+            name,
+            spec={"maxUnavailable": 1, "selector": {"matchLabels": {"app": name}}},
+        ),
+        o.config_map(name, **{f"KEY_{n}": "c" * 60 for n in range(90)}),
+        o.config_map(f"{name}-more", **{f"KEY_{n}": "c" * 60 for n in range(90)}),
+        o.obj("v1", "ServiceAccount", name, automountServiceAccountToken=False),
+    ]
+    return [{**obj, "metadata": {**obj["metadata"], "labels": labels}} for obj in objects]
+
+
+def save(objects, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(yaml.dump_all(objects, Dumper=_Dumper))
+    return path
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data):
+        return True

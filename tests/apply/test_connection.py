@@ -38,7 +38,7 @@ def closed_port():
 
 def test_without_a_kubeconfig_it_says_so_and_connects_nowhere(monkeypatch):
     monkeypatch.setattr(socket, "socket", None)
-    assert "No kubeconfig was found" in probe().error
+    assert "No kubeconfig was found" in probe().error()
 
 
 def test_kubeconfig_from_every_place(cluster, tmp_path):
@@ -53,7 +53,7 @@ def test_kubeconfig_from_every_place(cluster, tmp_path):
         {"env": {"K8S_AUTH_KUBECONFIG": path, "KUBECONFIG": "/missing"}},
         {"env": {"HOME": str(tmp_path)}},
     ):
-        assert probe(**params).ok.changed
+        assert probe(**params).ok().changed
 
 
 def test_several_kubeconfigs_merge_as_in_kubectl(cluster, tmp_path):
@@ -67,28 +67,28 @@ def test_several_kubeconfigs_merge_as_in_kubectl(cluster, tmp_path):
         "current-context": "other",
     }
     (tmp_path / "sub/b").write_text(json.dumps(later))
-    assert probe(env={"KUBECONFIG": f"{tmp_path}/a:{tmp_path}/missing:{tmp_path}/sub/b"}).ok.changed
+    assert probe(env={"KUBECONFIG": f"{tmp_path}/a:{tmp_path}/missing:{tmp_path}/sub/b"}).ok().changed
 
 
 def test_options_and_variables_without_a_kubeconfig(cluster, admin, tmp_path):
     cert, key = map(str, admin.save(tmp_path / "admin"))
     ca = str(cluster.ca_file)
-    probe(host=f"{cluster.url}/", api_key=cluster.token, ca_cert=ca).ok
-    probe(host=cluster.url, cert_file=cert, key_file=key, verify_ssl=False).ok
-    probe(env={"K8S_AUTH_HOST": cluster.url, "K8S_AUTH_API_KEY": cluster.token, "K8S_AUTH_SSL_CA_CERT": ca}).ok
+    probe(host=f"{cluster.url}/", api_key=cluster.token, ca_cert=ca).ok()
+    probe(host=cluster.url, cert_file=cert, key_file=key, verify_ssl=False).ok()
+    probe(env={"K8S_AUTH_HOST": cluster.url, "K8S_AUTH_API_KEY": cluster.token, "K8S_AUTH_SSL_CA_CERT": ca}).ok()
 
 
 def test_basic_authentication(space):
     space.gateway.accepts = lambda header: header == f"Basic {b64('me:pass')}"
-    space.apply(o.config_map(), username="me", password="pass").ok
+    space.apply(o.config_map(), username="me", password="pass").ok()
 
 
 def test_api_key_replaces_the_kubeconfigs_identity(cluster, admin):
     config = cluster.config(
         {"client-certificate-data": b64(admin.certificate_pem), "client-key-data": b64(admin.key_pem)}
     )
-    probe(kubeconfig=config).ok
-    assert "401 Unauthorized" in probe(kubeconfig=config, api_key="wrong").error
+    probe(kubeconfig=config).ok()
+    assert "401 Unauthorized" in probe(kubeconfig=config, api_key="wrong").error()
 
 
 def test_in_cluster(cluster, tmp_path, monkeypatch):
@@ -100,8 +100,8 @@ def test_in_cluster(cluster, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(connection, "SERVICE_ACCOUNT", str(tmp_path))
     env = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(cluster.port)}
-    assert probe(env=env).ok.objects[0]["namespace"] == "kube-public"
-    assert probe(env={**env, "KUBECONFIG": str(cluster.kubeconfig)}).ok.objects[0]["namespace"] == "default"
+    assert probe(env=env).ok().objects[0]["namespace"] == "kube-public"
+    assert probe(env={**env, "KUBECONFIG": str(cluster.kubeconfig)}).ok().objects[0]["namespace"] == "default"
 
 
 def plugin(cluster, script):
@@ -118,7 +118,7 @@ def test_exec_plugin_gives_a_token_or_a_certificate(cluster, admin):
         script = (
             f"import os; assert os.environ['A'] + os.environ['B'] == '12'; print({json.dumps({'status': status})!r})"
         )
-        probe(kubeconfig=plugin(cluster, script), env={"B": "2"}).ok
+        probe(kubeconfig=plugin(cluster, script), env={"B": "2"}).ok()
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_exec_plugin_gives_a_token_or_a_certificate(cluster, admin):
     ],
 )
 def test_exec_plugin_that_fails_ends_the_task(cluster, script, expected):
-    message = probe(kubeconfig=plugin(cluster, script)).error
+    message = probe(kubeconfig=plugin(cluster, script)).error()
     assert expected in message
     assert "secret-ish" not in message
 
@@ -139,21 +139,23 @@ def test_oidc_auth_provider(space):
     token = f"e30.{claims}.c2ln"
     space.gateway.accepts = lambda header: header == f"Bearer {token}"
     space.gateway.kubeconfig["users"][0]["user"] = {"auth-provider": {"name": "oidc", "config": {"id-token": token}}}
-    space.apply(o.config_map()).ok
+    space.apply(o.config_map()).ok()
 
 
 def test_impersonation_sends_each_group(cluster):
     config = cluster.config()
-    assert 'User "nobody" cannot' in probe(kubeconfig=config, impersonate_user="nobody", impersonate_groups=["a"]).error
-    probe(kubeconfig=config, impersonate_user="nobody", impersonate_groups=["a", "system:masters"]).ok
+    assert (
+        'User "nobody" cannot' in probe(kubeconfig=config, impersonate_user="nobody", impersonate_groups=["a"]).error()
+    )
+    probe(kubeconfig=config, impersonate_user="nobody", impersonate_groups=["a", "system:masters"]).ok()
 
 
 def test_chain_and_host_name_are_checked_on_a_ca_without_extensions(cluster):
     stranger = cluster.config(**{"certificate-authority-data": b64(pki.issue("other").certificate_pem)})
-    assert "certificate is not trusted" in probe(kubeconfig=stranger).error
-    assert "mismatch" in probe(kubeconfig=cluster.config(**{"tls-server-name": "elsewhere"})).error
-    probe(kubeconfig=cluster.config(**{"tls-server-name": "localhost"})).ok
-    probe(kubeconfig=stranger, validate_certs=False).ok
+    assert "certificate is not trusted" in probe(kubeconfig=stranger).error()
+    assert "mismatch" in probe(kubeconfig=cluster.config(**{"tls-server-name": "elsewhere"})).error()
+    probe(kubeconfig=cluster.config(**{"tls-server-name": "localhost"})).ok()
+    probe(kubeconfig=stranger, validate_certs=False).ok()
 
 
 @pytest.fixture
@@ -173,27 +175,27 @@ def proxy(cluster):
 
 def test_proxy_from_kubeconfig_variable_and_option(cluster, proxy, closed_port):
     dead = f"http://127.0.0.1:{closed_port}"
-    probe(kubeconfig=cluster.config(**{"proxy-url": proxy.url})).ok
-    probe(kubeconfig=cluster.config(**{"proxy-url": dead}), env={"K8S_AUTH_PROXY": proxy.url}).ok
+    probe(kubeconfig=cluster.config(**{"proxy-url": proxy.url})).ok()
+    probe(kubeconfig=cluster.config(**{"proxy-url": dead}), env={"K8S_AUTH_PROXY": proxy.url}).ok()
     headers = {"proxy_basic_auth": "me:pass", "user_agent": "agent"}
-    probe(kubeconfig=cluster.config(), proxy=proxy.url, proxy_headers=headers, env={"K8S_AUTH_PROXY": dead}).ok
+    probe(kubeconfig=cluster.config(), proxy=proxy.url, proxy_headers=headers, env={"K8S_AUTH_PROXY": dead}).ok()
     assert len(proxy.seen) == 3
     assert {name.lower(): value for name, value in proxy.seen[-1].items()}[
         "proxy-authorization"
     ] == f"Basic {b64('me:pass')}"
-    probe(kubeconfig=cluster.config(), proxy=dead, no_proxy="example.com,127.0.0.0/8").ok
-    message = probe(kubeconfig=cluster.config(), proxy=dead.replace("//", "//me:hunter2@")).error
+    probe(kubeconfig=cluster.config(), proxy=dead, no_proxy="example.com,127.0.0.0/8").ok()
+    message = probe(kubeconfig=cluster.config(), proxy=dead.replace("//", "//me:hunter2@")).error()
     assert f"through the proxy {dead}" in message
     assert "hunter2" not in message
 
 
 def test_dead_cluster_fails_without_waiting_for_the_deadline(cluster, closed_port):
-    message = probe(kubeconfig=cluster.config(server=f"https://127.0.0.1:{closed_port}"), wait_timeout=3000).error
+    message = probe(kubeconfig=cluster.config(server=f"https://127.0.0.1:{closed_port}"), wait_timeout=3000).error()
     assert f"Cannot reach https://127.0.0.1:{closed_port} (context lab): Connection refused" in message
 
 
 def test_unknown_context_names_the_known_ones(cluster):
-    assert "no context 'labb'. Did you mean lab?" in probe(kubeconfig=cluster.config(), context="labb").error
+    assert "no context 'labb'. Did you mean lab?" in probe(kubeconfig=cluster.config(), context="labb").error()
 
 
 def test_no_file_is_left_behind(cluster, admin, tmp_path, monkeypatch):
@@ -201,5 +203,5 @@ def test_no_file_is_left_behind(cluster, admin, tmp_path, monkeypatch):
     config = cluster.config(
         {"client-certificate-data": b64(admin.certificate_pem), "client-key-data": b64(admin.key_pem)}
     )
-    probe(kubeconfig=config, env={"HOME": str(tmp_path)}).ok
+    probe(kubeconfig=config, env={"HOME": str(tmp_path)}).ok()
     assert list(tmp_path.iterdir()) == []

@@ -6,43 +6,45 @@ from support import objects as o
 
 
 def test_patched_changes_what_exists_and_creates_nothing(space):
-    result = space.apply(o.config_map(), state="patched").ok
+    result = space.apply(o.config_map(), state="patched").ok()
     assert (result.actions, space.names("configmaps")) == (["skipped"], [])
     assert "does not create" in result.warnings[0]
-    space.apply(o.config_map(a="1")).ok
-    space.apply(o.config_map(b="2"), state="patched").ok
+    space.apply(o.config_map(a="1")).ok()
+    space.apply(o.config_map(b="2"), state="patched").ok()
     assert space.get("configmaps", "settings")["data"] == {"a": "1", "b": "2"}
 
 
 @pytest.mark.parametrize("kind", ["ConfigMap", "configmaps", "configmap", "cm"])
 def test_kind_with_name_and_a_partial_definition(space, kind):
-    result = space.apply(kind=kind, name="x").ok
+    result = space.apply(kind=kind, name="x").ok()
     assert (result.method, result.result["kind"]) == ("create", "ConfigMap")
-    assert space.apply(kind=kind, name="x", definition={"data": {"a": "1"}}).ok.result["data"] == {"a": "1"}
+    assert space.apply(kind=kind, name="x", definition={"data": {"a": "1"}}).ok().result["data"] == {"a": "1"}
 
 
 def test_generate_name_creates_on_every_run(space):
     for whole in (True, False):
-        result = space.apply(definition={"kind": "ConfigMap", "data": {}}, generate_name="x-", apply=whole).ok
+        result = space.apply(definition={"kind": "ConfigMap", "data": {}}, generate_name="x-", apply=whole).ok()
         assert result.objects[0]["name"] == result.result["metadata"]["name"]
     assert len(space.names("configmaps")) == 2
 
 
 def test_label_selectors_filter_documents(space):
     documents = (o.config_map(name, {"labels": {"tier": name}}) for name in "ab")
-    assert space.apply(*documents, label_selectors=["tier!=b"]).ok.actions == ["created", "skipped"]
+    assert space.apply(*documents, label_selectors=["tier!=b"]).ok().actions == ["created", "skipped"]
     assert space.names("configmaps") == ["a"]
 
 
 def test_hidden_fields_leave_result_and_diff(space):
     hidden = ["metadata.managedFields", "data[a.b]"]
-    result = space.apply(o.config_map(**{"a.b": "private", "c": "2"}), hidden_fields=hidden, diff=True).ok
+    result = space.apply(o.config_map(**{"a.b": "private", "c": "2"}), hidden_fields=hidden, diff=True).ok()
     assert result.result["data"] == result.diff["after"]["data"] == {"c": "2"}
     assert "managedFields" not in result.result["metadata"]
 
 
 def test_continue_on_error_passes_and_records(space):
-    result = space.apply(o.service(ports=[{"port": 0}]), o.deployment(), continue_on_error=True, return_objects=True).ok
+    result = space.apply(
+        o.service(ports=[{"port": 0}]), o.deployment(), continue_on_error=True, return_objects=True
+    ).ok()
     assert [(r["action"], r["status"]) for r in result.objects] == [("failed", "failed"), ("created", "ready")]
     assert "spec.ports[0].port" in result.result["results"][0]["error"]["msg"]
 
@@ -50,47 +52,49 @@ def test_continue_on_error_passes_and_records(space):
 @pytest.mark.parametrize("whole", [True, False])
 def test_validate(space, whole):
     documents = [o.config_map(), o.deployment(spec={"replicaz": 1})]
-    assert "replicaz" in space.apply(definition=documents, apply=whole, validate={"fail_on_error": True}).error
+    assert "replicaz" in space.apply(definition=documents, apply=whole, validate={"fail_on_error": True}).error()
     assert space.writes == []
-    lenient = space.apply(definition=documents, apply=whole, validate={"fail_on_error": False}).ok
+    lenient = space.apply(definition=documents, apply=whole, validate={"fail_on_error": False}).ok()
     assert lenient.actions == ["created", "created"]
     assert "replicaz" in lenient.warnings[0]
-    assert not space.apply(
-        definition=documents, apply=whole, validate={"fail_on_error": True, "strict": False}
-    ).ok.changed
+    assert (
+        not space.apply(definition=documents, apply=whole, validate={"fail_on_error": True, "strict": False})
+        .ok()
+        .changed
+    )
 
 
 def test_force_replaces(space):
     space.create("configmaps", o.config_map(a="1", b="2"))
-    assert space.apply(definition=o.config_map(a="1"), force=True).ok.method == "replace"
+    assert space.apply(definition=o.config_map(a="1"), force=True).ok().method == "replace"
     assert space.get("configmaps", "settings")["data"] == {"a": "1"}
-    assert (space.apply(definition=o.config_map(a="1"), force=True).ok.changed, space.writes) == (False, [])
+    assert (space.apply(definition=o.config_map(a="1"), force=True).ok().changed, space.writes) == (False, [])
 
 
 @pytest.mark.parametrize(
     ("merge_type", "ports"), [(["strategic-merge"], {80, 81}), (["merge"], {81}), (None, {80, 81})]
 )
 def test_merge_type(space, merge_type, ports):
-    space.apply(o.service()).ok
-    result = space.apply(definition=o.service(ports=[{"name": "b", "port": 81}]), merge_type=merge_type).ok
+    space.apply(o.service()).ok()
+    result = space.apply(definition=o.service(ports=[{"name": "b", "port": 81}]), merge_type=merge_type).ok()
     assert {port["port"] for port in result.result["spec"]["ports"]} == ports
 
 
 def test_patch_of_a_custom_object_falls_back_to_a_json_merge(space):
-    space.apply(o.crd(space.group), o.widget(space.group, a=1)).ok
-    assert space.apply(definition=o.widget(space.group, b=2)).ok.result["spec"] == {"a": 1, "b": 2}
+    space.apply(o.crd(space.group), o.widget(space.group, a=1)).ok()
+    assert space.apply(definition=o.widget(space.group, b=2)).ok().result["spec"] == {"a": 1, "b": 2}
 
 
 def test_field_manager(space):
-    result = space.apply(definition=o.config_map(), apply=True, server_side_apply={"field_manager": "ansible"}).ok
+    result = space.apply(definition=o.config_map(), apply=True, server_side_apply={"field_manager": "ansible"}).ok()
     assert (result.method, [m["manager"] for m in result.result["metadata"]["managedFields"]]) == ("apply", ["ansible"])
 
 
 def test_shape_of_the_result(space):
-    one = space.apply(o.deployment()).ok
+    one = space.apply(o.deployment()).ok()
     assert (one.result["status"]["availableReplicas"], type(one.duration)) == (1, int)
-    assert "result" not in space.apply(o.deployment(), o.config_map()).ok
-    several = space.apply(o.deployment(), o.config_map(), return_objects=True).ok.result["results"]
+    assert "result" not in space.apply(o.deployment(), o.config_map()).ok()
+    several = space.apply(o.deployment(), o.config_map(), return_objects=True).ok().result["results"]
     assert [(entry["changed"], entry["result"]["kind"]) for entry in several] == [
         (False, "Deployment"),
         (False, "ConfigMap"),
@@ -109,7 +113,7 @@ def test_namespace_comes_from_document_then_option_then_context(space):
     )
 
     def namespaces(**params):
-        return [record["namespace"] for record in space.apply(*documents, check=True, **params).ok.objects]
+        return [record["namespace"] for record in space.apply(*documents, check=True, **params).ok().objects]
 
     assert namespaces(namespace="kube-system") == ["kube-system", "kube-public", ""]
     assert namespaces(namespace=None) == [space.name, "kube-public", ""]
@@ -118,8 +122,8 @@ def test_namespace_comes_from_document_then_option_then_context(space):
 
 
 def test_same_object_twice_is_merged_if_identical_and_refused_if_not(space):
-    assert space.apply(o.config_map(), o.config_map(meta={"namespace": space.name})).ok.actions == ["created"]
-    message = space.apply(o.secret(k="v"), o.config_map(a="1"), o.config_map(a="2")).error
+    assert space.apply(o.config_map(), o.config_map(meta={"namespace": space.name})).ok().actions == ["created"]
+    message = space.apply(o.secret(k="v"), o.config_map(a="1"), o.config_map(a="2")).error()
     assert "line 5: ConfigMap" in message
     assert "also defined at definition, line 3, and they differ in data.a" in message
     assert space.writes == []

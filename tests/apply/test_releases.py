@@ -27,7 +27,7 @@ def test_release_applies_in_one_task_and_a_second_run_writes_nothing(own_space, 
     assert first.summary["created"] == first.summary["total"]
     assert all(name.split()[1] in first.msg for name in stuck)
     time.sleep(2)
-    second = own_space.apply(src=src, wait=False).ok
+    second = own_space.apply(src=src, wait=False).ok()
     assert [r["kind"] for r in second.objects if r["action"] != "unchanged"] == ["Job"] * jobs
     assert len(own_space.writes) == jobs
 
@@ -35,12 +35,12 @@ def test_release_applies_in_one_task_and_a_second_run_writes_nothing(own_space, 
 @needs_shared
 def test_metallb_pool_waits_for_its_webhook(own_space):
     release = str(SHARED / "data/manifests/metallb-native.yaml")
-    own_space.apply(src=release).ok
+    own_space.apply(src=release).ok()
     pool = (
         "{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, metadata: {name: p}, spec: {addresses: [192.0.2.0/28]}}"
     )
     assert (
         "webhook ipaddresspoolvalidationwebhook.metallb.io does not answer"
-        in own_space.apply(pool, wait_timeout=3).error
+        in own_space.apply(pool, wait_timeout=3).error()
     )
     assert len(own_space.writes) > 2

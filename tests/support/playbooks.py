@@ -12,12 +12,10 @@ class Run:
     code: int
     output: str
 
-    @property
     def ok(self):
         assert self.code == 0, self.output
         return self.output
 
-    @property
     def error(self):
         assert self.code != 0, self.output
         assert "Traceback" not in self.output, self.output
@@ -63,7 +61,7 @@ class Playbooks:
     def vault(self, *names):
         """Encrypts the files, and returns the flags that open them."""
         flags = ("--vault-password-file", self.write("vault-password", "opensesame"))
-        assert self.command("ansible-vault", "encrypt", *flags, *names).ok is not None
+        self.command("ansible-vault", "encrypt", *flags, *names).ok()
         return flags
 
 

@@ -15,13 +15,11 @@ class Result(dict):
     def __getattr__(self, key):
         return self[key]
 
-    @property
     def ok(self):
         """The result itself, so that it can be used on; fails the test if the task failed."""
         assert not self.get("failed"), self["msg"]
         return self
 
-    @property
     def error(self):
         """The message; fails the test if the task passed."""
         assert self.get("failed"), self["msg"]
@@ -37,7 +35,9 @@ class Result(dict):
 
 
 def call(run, spec, params, env=None, check=False, diff=False):
-    validated = ArgumentSpecValidator(spec).validate({name: value for name, value in params.items() if value is not None})
+    validated = ArgumentSpecValidator(spec).validate(
+        {name: value for name, value in params.items() if value is not None}
+    )
     assert not validated.error_messages
     lines = []
     env = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **(env or {})}

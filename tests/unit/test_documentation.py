@@ -1,0 +1,33 @@
+"""ansible-doc shows exactly the options that the code takes."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.convoy.k8s.plugins.module_utils._batch import specs
+from support.shared import ROOT
+
+MODULES = {"k8s_batch_apply": specs.APPLY_SPEC, "k8s_batch_wait": specs.WAIT_SPEC}
+
+
+def outline(options):
+    return {
+        name: (
+            *(option.get(key) for key in ("type", "elements", "default")),
+            bool(option.get("required")),
+            sorted(option.get("aliases", ())),
+            sorted(option.get("choices", ())),
+            outline(option.get("options") or option.get("suboptions") or {}),
+        )
+        for name, option in options.items()
+    }
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_documented_options_are_the_argument_spec(module):
+    command = [Path(sys.executable).with_name("ansible-doc"), "--json", f"convoy.k8s.{module}"]
+    shown = json.loads(subprocess.check_output(command, cwd=ROOT, stdin=subprocess.DEVNULL))
+    assert outline(shown[f"convoy.k8s.{module}"]["doc"]["options"]) == outline(MODULES[module])

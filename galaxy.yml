@@ -12,6 +12,7 @@ tags:
   - cloud
   - infrastructure
   - kubernetes
+repository: ""  # not published yet
 dependencies: {}
 build_ignore:
   - ".*"

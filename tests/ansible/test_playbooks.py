@@ -216,18 +216,18 @@ def test_progress_is_live_and_no_log_silences_it(space, playbooks):
     assert "/quiet" not in output
 
 
-@pytest.mark.parametrize("result_format", ["json", "yaml"])
-def test_failure_of_150_workloads_fits_on_one_screen(space, playbooks, result_format):
+def test_failure_of_150_workloads_fits_on_one_screen(own_space, tmp_path):
+    space, playbooks = own_space, Playbooks(tmp_path, own_space.cluster)
     stuck = [
         o.deployment(f"app-{n}", **o.mounting({"persistentVolumeClaim": {"claimName": "data"}})) for n in range(150)
     ]
     space.apply(*stuck, o.claim(), wait=False).ok()
     playbooks.write("viya.yaml", as_text(*stuck, o.claim()))
     task = f"- name: Deploy\n  {APPLY}:\n    src: viya.yaml\n    namespace: {space.name}\n    wait_timeout: 4"
-    output = playbooks.play(task, env={"ANSIBLE_CALLBACK_RESULT_FORMAT": result_format}).error()
-    print(output)
-    failure = output[output.index("[ERROR]") : output.index("PLAY RECAP")].strip()
-    assert sum(len(line) // 120 + 1 for line in failure.splitlines()) <= 50
+    for result_format in ("json", "yaml"):
+        output = playbooks.play(task, env={"ANSIBLE_CALLBACK_RESULT_FORMAT": result_format}).error()
+        failure = output[output.index("[ERROR]") : output.index("PLAY RECAP")].strip()
+        assert sum(len(line) // 120 + 1 for line in failure.splitlines()) <= 50
 
 
 def test_task_killed_halfway_is_finished_by_the_next_run(space, playbooks):

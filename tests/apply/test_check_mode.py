@@ -131,3 +131,10 @@ def test_user_content_and_helm_values_are_secret_too(space, group, kind, spec):
         assert result.changed
         assert_discreet(result)
     assert "[hidden, after]" in result.all_text
+
+
+def test_secret_under_a_misspelt_key_or_copied_into_an_annotation(space):
+    fresh = f"{space.name}-new"
+    misspelt = o.obj("v1", "Secret", "x", stringdata={"k": NEW})
+    assert_discreet(space.apply(definition=[o.namespace(fresh), misspelt], namespace=fresh, check=True, diff=True))
+    assert_discreet(space.apply(o.secret(meta={"annotations": {"copy": f"k: {NEW}"}}, k=NEW), diff=True).ok())

@@ -91,3 +91,14 @@ def test_object_under_another_version_is_still_deleted_and_a_typo_is_no_success(
     space.apply(o.crd(space.group), o.widget(space.group), o.deployment()).ok()
     assert space.apply(o.obj(f"{space.group}/v0", "Widget", "w"), state="absent").ok().actions == ["deleted"]
     assert "served as apps/v1" in space.apply(kind="Deployment", name="web", state="absent").error()
+
+
+def test_empty_name_or_misspelt_group_deletes_nothing_and_is_no_success(space):
+    space.apply(o.deployment()).ok()
+    assert (
+        "name is empty"
+        in space.apply(kind="Deployment", api_version="apps/v1", name="", all=True, state="absent").error()
+    )
+    assert (
+        "served as apps/v1" in space.apply(kind="Deployment", api_version="app/v1", name="web", state="absent").error()
+    )

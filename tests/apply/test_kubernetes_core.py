@@ -127,3 +127,29 @@ def test_same_object_twice_is_merged_if_identical_and_refused_if_not(space):
     assert "line 5: ConfigMap" in message
     assert "also defined at definition, line 3, and they differ in data.a" in message
     assert space.writes == []
+
+
+def test_force_leaves_what_kubernetes_itself_added(space):
+    space.apply(o.deployment(), o.claim(), wait_rules=[{"kind": "PersistentVolumeClaim", "ready": True}]).ok()
+    assert not space.apply(o.deployment(), o.claim(), force=True, wait=False).ok().changed
+
+
+def test_kind_in_lower_case_is_cleaned_like_the_real_one(space):
+    for values in ({"a": "1", "old": "2"}, {"a": "1"}):
+        assert space.apply({**o.secret(**values), "kind": "secret"}).ok().changed
+
+
+def test_empty_definition_with_kind_and_name(space):
+    assert space.apply(definition={}, kind="ConfigMap", name="x").ok().actions == ["created"]
+
+
+def test_malformed_patch_is_not_retried(space):
+    space.apply(o.service()).ok()
+    assert "was not written" in space.apply(definition=o.service(ports=["a"]), wait_timeout=3000).error()
+
+
+def test_bare_manifest_says_what_it_leaves(space):
+    space.apply(o.obj("v1", "ServiceAccount", "app", {"annotations": {"role": "admin"}})).ok()
+    assert (
+        "metadata.annotations.role stay" in space.apply(o.obj("v1", "ServiceAccount", "app")).ok().objects[0]["message"]
+    )

@@ -171,3 +171,15 @@ def test_recreate_runs_a_failed_job_again_and_only_once(space):
     assert space.apply(o.job(exit_code=1), recreate=True).error()
     assert sum("DELETE" in line for line in space.writes) == 1
     assert space.get("jobs", "migrate")["metadata"]["uid"] != uid
+
+
+def test_patch_never_recreates_what_another_tool_wrote_more_of(space):
+    space.create("secrets", {**o.secret(a="1", b="2"), "immutable": True})
+    assert "a patch is not all of it" in space.apply(definition=o.secret(a="new"), recreate=True).error()
+    assert space.apply(definition={**o.secret(a="new", b="2"), "immutable": True}, recreate=True).ok().changed
+
+
+def test_what_a_set_only_patched_is_not_pruned(space):
+    space.create("configmaps", o.config_map("foreign"))
+    space.apply(o.config_map("foreign", more="1"), o.config_map(), apply=False, **SET).ok()
+    assert not space.apply(o.config_map(), apply=False, **SET).ok().changed

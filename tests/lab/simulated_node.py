@@ -1,6 +1,7 @@
 """A stand-in for a node: it runs nothing, and reports the Pods that are scheduled to it as ready.
 
-A Pod that is meant to end is reported as ended. Two Pod annotations steer it: `lab/delay` (seconds
+Containers are reported as long since started, or as ended if they are meant to end.
+Two Pod annotations steer it: `lab/delay` (seconds
 before anything is reported) and `lab/exit-code`.
 """
 
@@ -62,7 +63,7 @@ def _status(pod):
     runs = pod["spec"]["restartPolicy"] == "Always"
     code = int(pod["metadata"].get("annotations", {}).get("lab/exit-code", 0))
     ended = {"terminated": {"exitCode": code, "reason": "Error" if code else "Completed", "finishedAt": now}}
-    state = {"running": {"startedAt": now}} if runs else ended
+    state = {"running": {"startedAt": "2020-01-01T00:00:00Z"}} if runs else ended
     return {
         "phase": "Running" if runs else "Failed" if code else "Succeeded",
         "podIP": next(_addresses),

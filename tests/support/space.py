@@ -21,9 +21,11 @@ GROUP_VERSIONS = {
     "admissionregistration.k8s.io/v1": ["validatingwebhookconfigurations"],
     "apiregistration.k8s.io/v1": ["apiservices"],
     "orchestration.sas.com/v1alpha1": ["sasdeployments"],
+    "storage.k8s.io/v1": ["storageclasses"],
+    "networking.k8s.io/v1": ["ingressclasses"],
 }
 CLUSTER_SCOPED = {
-    *("namespaces", "nodes", "clusterroles", "customresourcedefinitions"),
+    *("namespaces", "nodes", "storageclasses", "ingressclasses", "persistentvolumes", "clusterroles", "customresourcedefinitions"),
     *("validatingwebhookconfigurations", "apiservices"),
 }
 

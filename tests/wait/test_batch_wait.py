@@ -88,3 +88,9 @@ def test_rewrite_loop_is_reported_with_managers_and_fields(space):
     [loop] = result.rewrites
     assert (loop["object"], loop["fields"]) == (f"ServiceAccount {space.name}/app", ["imagePullSecrets"])
     assert "openshift, operator keep changing imagePullSecrets" in result.warnings[0]
+
+
+def test_selector_that_matches_only_the_pods_of_a_workload(space):
+    space.create("deployments", o.deployment(pod=NOWHERE))
+    assert "cannot be scheduled" in space.wait(label_selectors=["app=web"], wait_timeout=4).error()
+    assert "No document has" in space.wait(o.deployment(), label_selectors=["a=b"]).error()

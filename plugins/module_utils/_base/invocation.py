@@ -24,8 +24,13 @@ class Invocation:
 Logic = Callable[[Invocation], dict[str, Any]]
 
 
+def missing_libraries() -> dict[str, Any] | None:
+    """The failed result, if a library that every task needs is not there."""
+    missing = [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]
+    message = str(missing_library(" ".join(missing), "by convoy.k8s"))
+    return {"failed": True, "changed": False, "msg": message} if missing else None
+
+
 def invoke(load: Callable[[], Logic], call: Invocation) -> dict[str, Any]:
     """`load` imports the logic, which it can only once the libraries are known to be there."""
-    if missing := [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]:
-        return {"failed": True, "changed": False, "msg": str(missing_library(" ".join(missing), "by convoy.k8s"))}
-    return load()(call)
+    return missing_libraries() or load()(call)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from .errors import ConvoyError
 from .words import clip, one_line
@@ -14,15 +14,22 @@ def find(name: str, env: Mapping[str, str]) -> str | None:
     return shutil.which(name, path=env.get("PATH"))
 
 
-def run(argv: Sequence[str], env: Mapping[str, str], seconds: float, what: str) -> bytes:
-    """The program's output. `what` names it in errors, which never show the arguments."""
+def run(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    seconds: float,
+    what: str,
+    reason: Callable[[str], str] = str,
+    given: bytes = b"",
+) -> bytes:
+    """The program's output. Errors name it as `what`, show `reason` of its stderr, and never show the arguments."""
     try:
-        done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+        done = subprocess.run(argv, env=env, input=given, capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
         raise ConvoyError(f"{what} did not finish within {seconds:.0f} s. Run it by hand to see why.") from None
     except OSError as error:
         raise ConvoyError(f"{what} could not be started: {error.strerror}. Check that it can be run.") from None
     if done.returncode:
-        said = clip(one_line(done.stderr.decode(errors="replace")), 800) or "it printed no reason"
+        said = clip(one_line(reason(done.stderr.decode(errors="replace"))), 800) or "it printed no reason"
         raise ConvoyError(f"{what} failed with exit code {done.returncode}: {said}")
     return done.stdout

@@ -11,8 +11,8 @@ import base64
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Optional
 
 import yaml
 
@@ -31,9 +31,14 @@ _TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
 _HINTS = (
     (r"^\$ANSIBLE_VAULT;", "The file is vaulted; only files that are read on the controller are decrypted."),
     (r"^ *\t", "Indent with spaces, not tabs."),
-    ("^ *\u00a0|[:-]\u00a0", "The line has a non-breaking space; replace it with a plain one."),
+    ("^ *\u00a0|[:-]\u00a0", "There is a non-breaking space here or just above; replace it with a plain one."),
+    ("^```", "Remove the Markdown code fence."),
+    (r"^\s*//", "Neither JSON nor YAML has // comments."),
     (r"\{[{%]", "If the braces are Jinja, give the file as template; if they are text, quote the value."),
 )
+
+
+ScalarReader = Callable[[str, Optional[str], bool], Any]  # the text, its tag, and whether it was unquoted
 
 
 class Parsed(NamedTuple):
@@ -45,16 +50,16 @@ class _Refusal(Exception):
     """What is wrong, and on which line."""
 
 
-def read_documents(text: str, name: str) -> list[Parsed]:
-    """Every document that is not empty."""
+def read_documents(text: str, name: str, scalar: ScalarReader | None = None) -> list[Parsed]:
+    """Every document that is not empty. `scalar` reads the scalars of a file that is not meant for kubectl."""
     check_size(len(text), name)
     text = tidy(text)
     try:
         if text.startswith("$ANSIBLE_VAULT;"):
             raise _Refusal("this is not YAML", 1)
-        documents = _read_json(text) if re.match(r"\s*[{[]", text) else None
+        documents = _read_json(text) if re.match(r"\s*[{[]", text) and not scalar else None
         if documents is None:
-            documents = list(_Builder(text).documents())
+            documents = list(_Builder(text, scalar).documents())
     except _Refusal as refusal:
         problem, line = refusal.args
     except yaml.MarkedYAMLError as error:
@@ -72,8 +77,10 @@ def read_documents(text: str, name: str) -> list[Parsed]:
         )
     else:
         return [document for document in documents if document.value is not None]
-    source = "".join(text.split("\n", line)[line - 1 : line])
-    hint = next((hint for pattern, hint in _HINTS if re.search(pattern, source)), "Correct it and run again.")
+    source = "\n".join(text.split("\n", line)[max(0, line - 2) : line])
+    hint = next(
+        (hint for pattern, hint in _HINTS if re.search(pattern, source, re.MULTILINE)), "Correct it and run again."
+    )
     raise ConvoyError(f"{name}, line {line}: {problem}. {hint}")
 
 
@@ -137,7 +144,8 @@ def _copy(value: Any, depth: int, line: int, spent: list[int]) -> Any:
 
 
 class _Builder:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, scalar: ScalarReader | None) -> None:
+        self._own_scalar = scalar
         self._next = _Loader(text).get_event
         self._anchors: dict[str, Any] = {}
         self._aliased = [0, 0]
@@ -153,7 +161,8 @@ class _Builder:
     def _value(self, event: Any, depth: int) -> Any:
         kind = type(event)
         if kind is yaml.ScalarEvent:
-            value: Any = self._scalar(event)
+            own = self._own_scalar
+            value: Any = own(event.value, event.tag, not event.style) if own else self._scalar(event)
             if type(value) is float:
                 if not math.isfinite(value):
                     raise _Refusal("JSON has no infinity or NaN; quote the value", event.start_mark.line + 1)
@@ -182,6 +191,10 @@ class _Builder:
         if tag in ("!vault", "!vault-encrypted"):
             problem = "a !vault value would be sent encrypted; vault the whole file, or use a variable in a template"
             raise _Refusal(problem, event.start_mark.line + 1)
+        if not text and not event.style and not tag.startswith(_CORE):
+            raise _Refusal(
+                "a value that starts with ! is a tag, and would be sent empty; quote it", event.start_mark.line + 1
+            )
         return text
 
     def _alias(self, event: Any, depth: int) -> Any:
@@ -205,6 +218,8 @@ class _Builder:
         while type(event := self._next()) is not yaml.MappingEndEvent:
             key = self._key(event, depth)
             value = self._value(self._next(), depth + 1)
+            if depth == 0 and key == "kind" and key in mapping and "metadata" in mapping:
+                raise _Refusal("a second object starts without a --- line before it", event.start_mark.line + 1)
             if key is not _MERGE:
                 mapping[key] = value
                 continue
@@ -218,7 +233,7 @@ class _Builder:
         if type(event) is yaml.ScalarEvent and not event.anchor:
             if event.value == "<<" and not event.style:
                 return _MERGE
-            key = self._scalar(event)
+            key = event.value if self._own_scalar else self._scalar(event)
         else:
             key = self._value(event, depth + 1)
         if type(key) is str:

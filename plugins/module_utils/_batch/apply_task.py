@@ -31,15 +31,21 @@ def run(call: Invocation) -> Object:
 def _work(task: Task) -> None:
     inputs, options = InputOptions.of(task.params), WriteOptions.of(task.params, task.call.check_mode)
     rules_with(options.preserve)  # a mistake in one is told before anything is read
-    task.outcome.deleting, task.outcome.replacing = options.state == "absent", options.replace
+    task.outcome.verb, task.outcome.replacing = "deleted" if options.state == "absent" else "applied", options.replace
     read = documents.read(inputs, task.call.env)
     task.redactor.learn(document.body for document in read)
     selects = options.state == "absent" and (inputs.selector or (options.delete_all and not inputs.has_documents))
+    if selects and task.params.get("name") == "":
+        raise ConvoyError(
+            "name is empty, which would select every match for deletion. Give a name, or leave the option out."
+        )
     if not selects:
         require_names(read, generated=options.state == "present")
     if not read:
         if options.prune:
             task.outcome.warnings.append("The definition is empty, so nothing was pruned.")
+        elif inputs.src is not None:
+            task.outcome.warnings.append("The files hold no objects, so nothing was done.")
         return
     with task.cluster() as cluster:
         items = identify(read, cluster)
@@ -55,6 +61,8 @@ def _selected(items: list[Item], selector: Selector) -> list[Item]:
     for item in items:
         if not selector.matches(item.document.body):
             item.action, item.note = Action.SKIPPED, "it does not match label_selectors"
+    if all(item.action for item in items):
+        items[0].warn("no document matches label_selectors, so nothing was done.")
     return items
 
 

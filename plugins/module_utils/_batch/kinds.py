@@ -22,6 +22,12 @@ WORKLOADS = frozenset({"Pod", "ReplicationController", DEPLOYMENT, STATEFUL_SET,
 # Resources that we read on our own account. Every supported Kubernetes serves them, so they need no discovery.
 NAMESPACES = Resource("v1", "Namespace", "namespaces", False)
 CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", True)
+SECRETS = Resource("v1", "Secret", "secrets", True)
+NODES = Resource("v1", "Node", "nodes", False)
+SERVICES = Resource("v1", "Service", "services", True)
+VOLUMES = Resource("v1", "PersistentVolume", "persistentvolumes", False)
+API_SERVICES = Resource("apiregistration.k8s.io/v1", "APIService", "apiservices", False)
+INGRESS_CLASSES = Resource("networking.k8s.io/v1", "IngressClass", "ingressclasses", False)
 CLAIMS = Resource("v1", CLAIM, "persistentvolumeclaims", True)
 EVENTS = Resource("v1", "Event", "events", True)
 PODS = Resource("v1", "Pod", "pods", True)

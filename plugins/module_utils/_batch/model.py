@@ -63,6 +63,7 @@ class LogSource(NamedTuple):
     pod: str
     container: str
     previous: bool
+    secrets: tuple[str, ...] = ()  # that the container is given, and so might print
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _HELM_VALUES = ("values", "valuesObject", "parameters")
 _SECRET_FIELDS = {
     kind: [paths.parse(field) for field in fields]
     for kind, fields in {
-        "Secret": ("data", "stringData"),
+        "Secret": (),
         SAS_DEPLOYMENT: ("spec.userContent", "spec.license", "spec.clientCertificate", "spec.caCertificate"),
         "HelmRelease.helm.toolkit.fluxcd.io": ("spec.values",),
         "HelmChart.helm.cattle.io": ("spec.valuesContent", "spec.set"),
@@ -40,6 +40,8 @@ def is_sensitive(obj: Object) -> bool:
 
 
 def _secret_paths(obj: Object) -> list[paths.Path]:
+    if ref_of(obj).type == "Secret":  # a misspelt stringData is as secret as the real one
+        return [(key,) for key in obj if key not in ("apiVersion", "kind", "metadata", "type", "immutable")]
     return [path for pattern in _SECRET_FIELDS.get(ref_of(obj).type, ()) for path in paths.expand(obj, pattern)]
 
 
@@ -49,6 +51,12 @@ def without_secrets(obj: Object, reveal: bool = False) -> Object:
         return obj
     shown = clone(obj)
     paths.remove(shown, ("metadata", "annotations", LAST_APPLIED))
+    values = (
+        [] if reveal else [value for value in _values(obj) if len(value) >= SHORTEST and value not in ref_of(obj).name]
+    )
+    for key, text in list((shown["metadata"].get("annotations") or {}).items()):
+        if any(value in str(text) for value in values):  # other tools keep copies of the object too
+            del shown["metadata"]["annotations"][key]
     for path in [] if reveal else _secret_paths(shown):
         paths.remove(shown, path)
     return shown

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 
 from .._base.errors import ConvoyError
 from .._base.invocation import Invocation
@@ -43,6 +44,9 @@ def _work(task: Task) -> None:
     by_name = inputs.has_documents or bool(inputs.name)
     if by_name and task.params.get("kinds"):
         raise ConvoyError("kinds cannot be used with a definition or a name. Give one of them.")
+    if inputs.name and inputs.selector and not inputs.has_documents:
+        raise ConvoyError("name cannot be used with label_selectors. Give one of them.")
+    task.outcome.verb = "read"
     read = documents.read(inputs, task.call.env) if by_name else []
     require_names(read, generated=False)
     task.redactor.learn(document.body for document in read)
@@ -52,6 +56,8 @@ def _work(task: Task) -> None:
     with task.cluster() as cluster:
         if by_name:
             items = [item for item in identify(read, cluster) if inputs.selector.matches(item.document.body)]
+            if not items:
+                raise ConvoyError(f"No document has the labels {inputs.selector}. Check label_selectors.")
             _await_named(task, cluster, items, rewrites)
         else:
             _await_selected(task, cluster, inputs, rewrites)
@@ -97,8 +103,16 @@ def _await_selected(task: Task, cluster: Cluster, inputs: InputOptions, rewrites
         Scope(resource, namespace if resource.namespaced else "", None, str(inputs.selector))
         for resource in _resources(cluster, named)
     ]
-    wanted = (lambda obj: True) if named else _is_top_level
-    while not _shows_a_deployment(found := _list(task, cluster, scopes, strict=bool(named)), named):
+
+    def wanted(obj: Object) -> bool:
+        # A selector may match the Pods of a workload and not the workload.
+        return (
+            bool(named)
+            or _is_top_level(obj)
+            or (bool(inputs.selector) and dig(obj, "spec", "restartPolicy") == "Always")
+        )
+
+    while not _shows_a_deployment(found := _list(task, cluster, scopes, strict=bool(named)), named, wanted):
         if cluster.deadline.passed:
             what = " or ".join(named) or "workload or other object"
             labels = f" with the labels {inputs.selector}" if inputs.selector else ""
@@ -146,10 +160,11 @@ def _list(task: Task, cluster: Cluster, scopes: list[Scope], strict: bool) -> di
     return found
 
 
-def _shows_a_deployment(found: dict[Scope, tuple[list[Item], int]], named: list[str]) -> bool:
-    return any(
-        named or (item.ref.kind, item.ref.name) not in _FURNITURE for items, _ in found.values() for item in items
-    )
+def _shows_a_deployment(
+    found: dict[Scope, tuple[list[Item], int]], named: list[str], wanted: Callable[[Object], bool]
+) -> bool:
+    listed = (item for items, _ in found.values() for item in items if wanted(item.live or {}))
+    return any(named or (item.ref.kind, item.ref.name) not in _FURNITURE for item in listed)
 
 
 def _is_top_level(obj: Object) -> bool:

@@ -17,9 +17,9 @@ from urllib.parse import urlencode
 import urllib3
 
 from .._base.deadline import Deadline
-from .._base.objects import Object
+from .._base.objects import Object, dig
 from .connection import Connection
-from .errors import ApiError, Unreachable, Unusable, looks_like_html
+from .errors import ApiError, NotKubernetes, Unreachable, Unusable, looks_like_html
 from .transport import Transport
 
 JSON = "application/json"
@@ -99,8 +99,13 @@ class Client:
         data = None if body is None else _encode(body)
         headers = {"Accept": accept, "Accept-Encoding": "gzip", "Content-Type": content_type}
         # Creating twice under a generated name would make two objects.
-        once = method == "POST" and not body["metadata"].get("name") and not (query or {}).get("dryRun")
-        reply = self._exchange(method, _target(path, query), data, headers, _REQUEST_SECONDS, once)
+        once = (
+            method == "POST"
+            and dig(body, "metadata", "generateName")
+            and not dig(body, "metadata", "name")
+            and not (query or {}).get("dryRun")
+        )
+        reply = self._exchange(method, _target(path, query), data, headers, _REQUEST_SECONDS, bool(once))
         warnings = [_warning_text(header) for header in reply.headers.getlist("Warning")]
         return Reply(self._decode(reply), warnings)
 
@@ -181,8 +186,8 @@ class Client:
             )
         return body
 
-    def _not_kubernetes(self, status: int, answer: str) -> Unusable:
-        return Unusable(
+    def _not_kubernetes(self, status: int, answer: str) -> NotKubernetes:
+        return NotKubernetes(
             f"{self.connection} is not a Kubernetes API server: it answered HTTP {status} with {answer}. "
             "Check the address, and whether a proxy or a login page is in the way."
         )

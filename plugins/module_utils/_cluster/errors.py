@@ -11,12 +11,23 @@ from .._base.objects import Object, entries
 from .._base.words import one_line
 
 # The server answers 500 for these although trying again at once cannot help, and gives no reason code.
-_MALFORMED = re.compile(r"failed to create typed (patch|live) object|failed to convert|failed to prune|error decoding")
+_MALFORMED = re.compile(
+    r"failed to create typed (patch|live) object|failed to convert|failed to prune|error decoding|list element types|"
+    r"declared merge key|expected a (slice|map)|unable to find api field|invalid patch format|cannot restore"
+)
 _WEBHOOK_DOWN = re.compile(r'failed calling (?:admission )?webhook "([^"]+)"|conversion webhook for (.+?) failed')
 
 
 class Unusable(ConvoyError):
     """No request can succeed: the wrong address, an untrusted certificate, refused credentials."""
+
+
+class Untrusted(Unusable):
+    """The server's certificate."""
+
+
+class NotKubernetes(Unusable):
+    """Something answers at the address, but not an API server."""
 
 
 class Unreachable(ConvoyError):

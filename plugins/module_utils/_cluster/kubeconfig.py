@@ -35,6 +35,7 @@ class Context:
     user: Object = field(default_factory=dict)
     user_name: str = ""
     user_file: str = ""
+    cluster_name: str = ""
 
 
 def load(kubeconfig: Any, context: str | None, env: Mapping[str, str]) -> Context:
@@ -59,7 +60,7 @@ def load(kubeconfig: Any, context: str | None, env: Mapping[str, str]) -> Contex
                 "Add it, or choose another context."
             )
         if part == "cluster":
-            found.cluster = _anchored(*known[wanted])
+            found.cluster, found.cluster_name = _anchored(*known[wanted]), wanted
         else:
             found.user, found.user_file = _anchored(*known[wanted]), known[wanted][1]
     return found

@@ -17,7 +17,7 @@ from .._base.words import one_line
 from . import tls
 from .connection import Connection
 from .credentials import Credential, Credentials
-from .errors import Unreachable, Unusable
+from .errors import Unreachable, Untrusted, Unusable
 from .proxies import Proxy
 
 CONNECT_SECONDS = 5.0
@@ -117,7 +117,7 @@ class Transport:
             )
         except (urllib3.exceptions.HTTPError, OSError) as error:
             if isinstance(root_cause(error), ssl.SSLCertVerificationError):
-                raise Unusable(
+                raise Untrusted(
                     f"Cannot use {self.connection}: {describe(error)}. "
                     "Give the cluster's CA as ca_cert or in the kubeconfig, and an address that its certificate names."
                 ) from None

@@ -81,8 +81,10 @@ class Deleter:
         if not find_resource(item, self._cluster):
             # The object may still exist under another version of its kind.
             other = self._cluster.discovery.find_in_group(item.ref.group, item.ref.kind)
-            if other is None and (
-                is_builtin(item.ref) and self._cluster.discovery.alternative(item.api_version, item.ref.kind)
+            if (
+                other is None
+                and ("." not in item.ref.group or is_builtin(item.ref))
+                and (self._cluster.discovery.alternative(item.api_version, item.ref.kind))
             ):
                 raise Refused(not_served(item, self._cluster))
             if other is None:

@@ -58,7 +58,9 @@ class Sharing:
         whole = item.document.whole and not self._options.replace
         manager = self._options.manager if item.document.whole else self._options.patch_manager
         draft = Draft(clone(item.document.body), live, whole, manager)
-        if self._set_id:
+        if self._options.replace and live:
+            _keep_controller_metadata(draft.body, live)
+        if self._set_id and item.document.whole:  # what we only patch is not ours to prune
             paths.put(draft.body, ("metadata", "labels", marks.SET_LABEL), self._set_id)
         lists = _SharedLists(draft)
         for rule in self._rules:
@@ -114,6 +116,16 @@ class Sharing:
             return
         if autoscaler := self._autoscaler(item, draft.live):
             draft.leave(path, autoscaler if declared not in (MISSING, current) else "")
+
+
+def _keep_controller_metadata(body: Object, live: Object) -> None:
+    """A PUT without these would lift a claim's protection, and they would be back for the next run to remove."""
+    if live["metadata"].get("finalizers"):
+        body["metadata"].setdefault("finalizers", live["metadata"]["finalizers"])
+    for manager in ownership.managers(live):
+        for path in ownership.fields(manager.tree) if manager.name == "kube-controller-manager" else ():
+            if path[:2] == ("metadata", "annotations") and len(path) == 3 and paths.get(body, path) is MISSING:
+                paths.put(body, path, paths.get(live, path))
 
 
 class _SharedLists:

@@ -125,6 +125,7 @@ class Writer:
     def _update(self, item: Item, live: Object) -> None:
         draft = self._sharing.draft(item, live)
         item.left = draft.left
+        item.note = item.note or _what_a_bare_manifest_leaves(item, live, self._options)
         if self._surely_unchanged(item, draft, live):
             return self._settle(item, Action.UNCHANGED, live)
         write, preview = self._preview(item, draft, live)
@@ -194,8 +195,7 @@ class Writer:
             self._guard.reason(item.ref, live),
             "Restore the earlier value, or move its data and delete it.",
         )
-        fragment = not item.document.whole and ownership.applied_by(live, self._options.manager)
-        if not obstacle and (fragment or self._options.state == "patched"):
+        if not obstacle and (self._options.state == "patched" or self._may_be_a_fragment(item, live)):
             obstacle, step = "a patch is not all of it", "Give the whole object, with apply: true and state: present."
         if obstacle:
             raise Refused(
@@ -214,6 +214,16 @@ class Writer:
         self._client.request("DELETE", item.path, options)
         raise _Again
 
+    def _may_be_a_fragment(self, item: Item, live: Object) -> bool:
+        """A patch replaces an object only if it plainly is all of it, or the object is a Job or Pod of its own making."""
+        body = item.document.body
+        if item.document.whole or item.ref.type in (JOB, "Pod"):
+            return not item.document.whole and ownership.applied_by(live, self._options.manager) is not None
+        undeclared = set(live) - set(body) - {"status", "type"} or set(live.get("data") or ()) - set(
+            body.get("data") or ()
+        )
+        return bool(undeclared) or "spec" in live
+
     def _check_replacement(self, item: Item, draft: Draft) -> None:
         """The server validates and admits before it looks at the name, so "already exists" means valid."""
         try:
@@ -227,6 +237,24 @@ class Writer:
         item.action, item.attempted, item.causes = item.attempted or action, None, []
         item.live = obj
         item.written, item.written_at = (obj, self._client.now()) if item.changed else (None, 0.0)
+
+
+def _what_a_bare_manifest_leaves(item: Item, live: Object, options: WriteOptions) -> str:
+    body = item.document.body
+    if item.document.whole or not item.document.origin.line or len(body) > 3:
+        return ""
+    ours = (m for m in ownership.managers(live) if m.name in (options.manager, options.patch_manager))
+    held = (path for manager in ours for path in ownership.fields(manager.tree) if not marks.is_ours(str(path[-1])))
+    staying = [
+        paths.render(path)
+        for path in held
+        if paths.get(body, path) is paths.MISSING and path[-1] != "kubernetes.io/metadata.name"
+    ]
+    return (
+        f"it has only metadata, so it is a patch, and {some(staying)} stay; apply: true makes it whole"
+        if staying
+        else ""
+    )
 
 
 def _version(draft: Draft, write: Write) -> str:

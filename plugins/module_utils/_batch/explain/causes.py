@@ -54,10 +54,8 @@ def causes_of(ref: Ref, obj: Object | None, verdict: Verdict, owners: Owners, ev
 
 def _of_workload(ref: Ref, obj: Object, verdict: Verdict, owners: Owners, evidence: Evidence) -> list[Cause]:
     # Until its controller has seen our write, the Pods that we would find are those of the version before.
-    if verdict == UNSEEN:
-        causes = blocking_claims(obj, evidence)
-    else:
-        causes = workload_causes(obj, owners, evidence, verdict.message == UNSTEADY)
+    unsteady = verdict.message == UNSTEADY
+    causes = blocking_claims(obj, evidence) if verdict == UNSEEN else workload_causes(obj, owners, evidence, unsteady)
     if verdict.status is not Status.FAILED:
         step = "If it is only slow, raise wait_timeout."
         return causes or [Cause(f"{ref} is not ready: {verdict.message}.", step, key=f"slow {ref.kind}", vague=True)]

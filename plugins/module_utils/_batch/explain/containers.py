@@ -45,7 +45,11 @@ class Container(NamedTuple):
         return next((spec for spec in listed if spec["name"] == self.status["name"]), {})
 
     def log_source(self, previous: bool = False) -> LogSource:
-        return LogSource(self.pod["metadata"]["namespace"], self.pod["metadata"]["name"], self.status["name"], previous)
+        names = [dig(source, "secretRef", "name") for source in entries(self.spec, "envFrom")]
+        names += [dig(variable, "valueFrom", "secretKeyRef", "name") for variable in entries(self.spec, "env")]
+        names += [dig(volume, "secret", "secretName") for volume in entries(self.pod, "spec", "volumes")]
+        meta, secrets = self.pod["metadata"], tuple(dict.fromkeys(filter(None, names)))
+        return LogSource(meta["namespace"], meta["name"], self.status["name"], previous, secrets)
 
     def event(self, pattern: str) -> str:
         own = (e for e in self.events if f"{{{self.status['name']}}}" in str(dig(e, "involvedObject", "fieldPath")))
@@ -123,11 +127,12 @@ def _not_ready(container: Container) -> Cause | None:
     if not dig(container.status, "state", "running") or container.status.get("ready"):
         return None
     if probe := container.event("^(Readiness|Startup) probe (failed|errored)"):
-        step = (
-            "Check the probe's port and path, and what the container waits for; if it is only slow, raise wait_timeout."
-        )
+        step = "Check the probe, and what the container waits for; if it is only slow, raise wait_timeout."
         return Cause(
-            f"{container} is not ready. {probe}", step, f"probe {container}", log_source=container.log_source()
+            f"{container} is not ready. {probe.rstrip(':')}",
+            step,
+            f"probe {container}",
+            log_source=container.log_source(),
         )
     text = (
         f"{container} has not finished." if container.init else f"{container} runs, and has not passed its probe yet."

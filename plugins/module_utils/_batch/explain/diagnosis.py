@@ -84,6 +84,7 @@ class Diagnosis:
         for cause, _ in [group for group in group_causes(items, fatal_first=True) if group[0].log_source][:_LOGS]:
             wanted = final or not (cause.vague or cause.identity in self._logs)
             if wanted and cause.log_source and (lines := evidence.log(cause.log_source)):
+                self._redactor.learn(evidence.secrets(cause.log_source))
                 self._logs[cause.identity] = tuple(map(self._redactor.mask, lines[-_LOG_LINES:]))
         self.forbidden = evidence.forbidden
         return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -12,11 +13,12 @@ from ..._cluster import reads
 from ..._cluster.client import Client
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
-from ..kinds import CLAIM, EVENTS
+from ..kinds import CLAIM, EVENTS, SECRETS
 from ..model import LogSource
 
 MOST_READS = 120
 _MOST_PAGES = 10
+_MOST_SECRETS = 10
 _LOG_LINES, _LOG_BYTES = 200, 512 * 1024
 
 
@@ -75,10 +77,15 @@ class Evidence:
                 "tailLines": _LOG_LINES,
                 "limitBytes": _LOG_BYTES,
             }
-            text = self._once((source[:3], previous), "Pod logs", lambda query=query: self._client.text(path, query))  # type: ignore[misc]
+            text = self._once((source[:3], previous), "Pod logs", functools.partial(self._client.text, path, query))
             if text and text.strip() and not text.startswith("unable to retrieve container logs"):
                 return [line for line in text.splitlines() if line.strip()]
         return []
+
+    def secrets(self, source: LogSource) -> list[Object | None]:
+        """Read only to be masked in the log."""
+        paths = (SECRETS.path(source.namespace, name) for name in source.secrets[:_MOST_SECRETS])
+        return [self._once((path,), "", functools.partial(self._client.find, path)) for path in paths]
 
     def _once(self, key: tuple[Any, ...], what: str, read: Callable[[], Any]) -> Any:
         if key not in self._read:
@@ -88,7 +95,7 @@ class Evidence:
                 self._read[key] = read()
             except ConvoyError as error:
                 self._read[key] = None
-                if isinstance(error, ApiError) and error.status == 403 and what not in self.forbidden:
+                if isinstance(error, ApiError) and error.status == 403 and what not in ("", *self.forbidden):
                     self.forbidden.append(what)
         return self._read[key]
 

@@ -1,4 +1,4 @@
-"""Finds workloads that look ready only because a crashing container is between two crashes."""
+"""Finds workloads that look ready only because a crashing container has not crashed yet, or not again."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from .evidence import Evidence
 from .workloads import Owners, covering_selector
 
 STEADY_SECONDS = 10
-UNSTEADY = "a container has just restarted"
+# The kubelet notices an exit up to a second late, and timestamps have whole seconds.
+FIRST_START_SECONDS = 3
+UNSTEADY = "a container without a readiness probe has only just started"
 _SECONDS = 5
 
 
@@ -26,7 +28,10 @@ def just_restarted(items: list[Item], client: Client) -> dict[Item, str]:
     for namespace, members in by_namespace.items():
         owners = Owners(evidence, namespace)
         for item, obj in members.items():
-            if any(_is_unsteady(pod, client.now()) for pod in owners.pods(obj)):
+            if any(
+                _is_unsteady(pod, client.now(), 0 if client.deadline.passed else FIRST_START_SECONDS)
+                for pod in owners.pods(obj)
+            ):
                 found[item] = UNSTEADY
     return found
 
@@ -36,11 +41,18 @@ def _has_unprobed_container(obj: Object) -> bool:
     return any(not container.get("readinessProbe") for container in entries(spec, "containers"))
 
 
-def _is_unsteady(pod: Object, now: float) -> bool:
+def _is_unsteady(pod: Object, now: float, first_start: float) -> bool:
     probed = {container["name"] for container in entries(pod, "spec", "containers") if container.get("readinessProbe")}
-    return dig(pod, "status", "phase") == "Running" and any(
-        status.get("restartCount")
-        and status["name"] not in probed
-        and now - epoch(dig(status, "state", "running", "startedAt")) < STEADY_SECONDS
-        for status in entries(pod, "status", "containerStatuses")
+    return (
+        dig(pod, "status", "phase") == "Running"
+        and pod["spec"].get("restartPolicy") == "Always"
+        and any(
+            status["name"] not in probed
+            and (
+                "running" not in status.get("state", {})  # it has ended, and the workload's status lags behind
+                or now - epoch(dig(status, "state", "running", "startedAt"))
+                < (STEADY_SECONDS if status.get("restartCount") else first_start)
+            )
+            for status in entries(pod, "status", "containerStatuses")
+        )
     )

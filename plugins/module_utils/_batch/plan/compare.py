@@ -6,24 +6,17 @@ so they may be as cautious as they like but must never be wrong.
 
 from __future__ import annotations
 
-import re
-from fractions import Fraction
 from typing import Any
 
 from ..._base.objects import Object, same
 from ..._base.paths import MISSING, Entry
+from ..._base.quantities import amount
 from .marks import is_ours
 from .ownership import SELF, Tree, step_of
 
 _VOLATILE = frozenset({"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp", "selfLink"})
 _IDENTITY = frozenset({"apiVersion", "kind"})
 _QUANTITY_MAPS = frozenset({"requests", "limits", "hard", "capacity"})
-_QUANTITY = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,9})?)(m|k|M|G|T|Ki|Mi|Gi|Ti|)")
-_UNITS = {"": Fraction(1), "m": Fraction(1, 1000)} | {
-    unit: Fraction(base) ** (power + 1)
-    for base, units in ((1000, "kMGT"), (1024, ("Ki", "Mi", "Gi", "Ti")))
-    for power, unit in enumerate(units)
-}
 
 
 def content(obj: Object, with_status: bool = False, with_marks: bool = False) -> Object:
@@ -99,7 +92,5 @@ def _list_applied(declared: list[Any], live: Any, tree: Tree, builtin: bool) -> 
 
 def _same_quantity(declared: Any, live: Any) -> bool:
     """The server rewrites 0.1 as 100m and 1024Mi as 1Gi, but keeps binary and decimal units apart."""
-    first, second = _QUANTITY.fullmatch(str(declared)), _QUANTITY.fullmatch(str(live))
-    if not first or not second or first[2].endswith("i") != second[2].endswith("i"):
-        return False
-    return bool(Fraction(first[1]) * _UNITS[first[2]] == Fraction(second[1]) * _UNITS[second[2]])
+    same_family = str(declared).endswith("i") == str(live).endswith("i")
+    return same_family and amount(declared) is not None and amount(declared) == amount(live)

@@ -19,6 +19,11 @@ from . import checks, cleaning
 from .sources import Source, gather
 
 _MOST_PROBLEMS = 15
+_CORE_ALIASES = {
+    **dict.fromkeys(("secret", "secrets"), "Secret"),
+    **dict.fromkeys(("configmap", "configmaps", "cm"), "ConfigMap"),
+    **dict.fromkeys(("service", "services", "svc"), "Service"),
+}
 _IDENTITY = {"apiVersion", "kind", "metadata"}
 
 
@@ -65,7 +70,7 @@ def _values(options: InputOptions, env: Mapping[str, str], problems: list[str]) 
     inputs: list[Source | tuple[Any, Origin]] = []
     if options.src is not None:
         inputs += gather(options.src, env)
-    elif options.definition is not None:
+    elif options.definition is not None and not (options.definition == {} and options.kind and options.name):
         several = isinstance(options.definition, list)
         for index, entry in enumerate(options.definition if several else [options.definition]):
             name = f"definition[{index}]" if several else "definition"
@@ -130,6 +135,8 @@ def _is_list(body: Object) -> bool:
 def _fill_in(body: Object, options: InputOptions) -> None:
     body["kind"] = body.get("kind") or options.kind
     body["apiVersion"] = body.get("apiVersion") or options.api_version
+    if body["apiVersion"] == "v1":  # discovery knows every alias, but these kinds are cleaned before it is asked
+        body["kind"] = _CORE_ALIASES.get(str(body["kind"]).lower(), body["kind"])
     meta = body["metadata"] = body.get("metadata") or {}
     if not isinstance(meta, dict):
         return

@@ -84,13 +84,13 @@ def _walk(path: str, visited: set[str]) -> Iterator[str]:
             yield from _walk(child, visited)
 
 
-def _kustomize(folder: str, env: Mapping[str, str]) -> str:
+def kustomize_command(folder: str, env: Mapping[str, str]) -> list[str]:
     for name, verb in (("kustomize", "build"), ("kubectl", "kustomize")):
         if program := programs.find(name, env):
-            what = f"{name} {verb} {folder}"
-            return files.decode(
-                programs.run([program, verb, os.path.abspath(folder)], env, _KUSTOMIZE_SECONDS, what), what
-            )
-    raise ConvoyError(
-        f"{folder} has a kustomization, and neither kustomize nor kubectl is on PATH. Install one of them."
-    )
+            return [program, verb, os.path.abspath(folder)]
+    raise ConvoyError("A kustomization must be built, and neither kustomize nor kubectl is on PATH. Install one.")
+
+
+def _kustomize(folder: str, env: Mapping[str, str]) -> str:
+    what = f"Building the kustomization {folder}"
+    return files.decode(programs.run(kustomize_command(folder, env), env, _KUSTOMIZE_SECONDS, what), what)

@@ -32,13 +32,11 @@ def examples(troubled: list[Item], groups: Groups) -> list[Item]:
     return [item for item in troubled if item in chosen]
 
 
-def headline(items: list[Item], seconds: float, deleting: bool) -> str:
+def headline(items: list[Item], seconds: float, verb: str) -> str:
     refused = sum(item.action is Action.FAILED for item in items)
     failed = sum(item.status is Status.FAILED for item in items) - refused
     pending = sum(item.status is Status.PENDING for item in items)
-    words = (
-        ("could not be deleted", "failed", "not gone") if deleting else ("could not be applied", "failed", "not ready")
-    )
+    words = (f"could not be {verb}", "failed", "not gone" if verb == "deleted" else "not ready")
     parts = [f"{number} {word}" for number, word in zip((refused, failed, pending), words) if number]
     return f"{count(len(items), 'object')}: {', '.join(parts)} after {seconds:.0f} s."
 

@@ -23,7 +23,7 @@ class Outcome:
     items: list[Item] = field(default_factory=list)
     seconds: float = 0.0
     timed_out: bool = False
-    deleting: bool = False
+    verb: str = "applied"  # or deleted, or read
     replacing: bool = False
     keep_going: bool = False
     error: str = ""  # that ended the task as a whole
@@ -51,7 +51,7 @@ class Report:
         lines = [self._redactor.mask(outcome.error)] if outcome.error else []
         if troubled:
             lines += [
-                failure.headline(self._items, outcome.seconds, outcome.deleting),
+                failure.headline(self._items, outcome.seconds, outcome.verb),
                 *failure.message(groups, self._short),
             ]
             lines += filter(None, [outcome.remark])
@@ -100,7 +100,7 @@ class Report:
         return result
 
     def _method(self, item: Item) -> str:
-        if self._outcome.deleting:
+        if self._outcome.verb == "deleted":
             return "delete"
         if self._options.explicit_apply:
             return "apply"
@@ -130,7 +130,7 @@ class Report:
         parts = [
             f"{number} {word}" for word, number in summary.items() if number and word not in ("total", "unchecked")
         ]
-        if self._outcome.deleting:
+        if self._outcome.verb == "deleted":
             parts = [part.replace("ready", "gone") for part in parts]
         return (
             f"{count(summary['total'], 'object')}: {', '.join(parts)}." if parts else "The definition holds no objects."

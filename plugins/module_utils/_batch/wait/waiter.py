@@ -78,7 +78,7 @@ class Waiter:
         held = self._tracker.held
         if any(item.troubled and item not in held for item in awaited) or (held and time.monotonic() < self._steady_at):
             return
-        self._steady_at = time.monotonic() + 1
+        self._steady_at = time.monotonic() + 0.5
         earlier = list(held)
         held.clear()
         held.update(

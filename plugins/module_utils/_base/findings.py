@@ -1,0 +1,71 @@
+"""The one format in which every check reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+
+class Level(Enum):
+    """In the order in which reports show them."""
+
+    FAIL = "fail"
+    WARN = "warn"
+    UNKNOWN = "unknown"  # it could not be checked, which is never a pass
+    PASS = "pass"
+    SKIP = "skip"  # it does not apply, or the user switched it off
+
+
+class Finding(NamedTuple):
+    level: Level
+    message: str
+    fix: str = ""
+    id: str = ""  # a check may leave this to the registry
+
+    def as_record(self) -> dict[str, str]:
+        return {"id": self.id, "level": self.level.value, "message": self.message, "fix": self.fix}
+
+
+def passed(message: str) -> Finding:
+    return Finding(Level.PASS, message)
+
+
+def warning(message: str, fix: str = "") -> Finding:
+    return Finding(Level.WARN, message, fix)
+
+
+def failure(message: str, fix: str) -> Finding:
+    return Finding(Level.FAIL, message, fix)
+
+
+def unknown(message: str, fix: str = "") -> Finding:
+    return Finding(Level.UNKNOWN, message, fix)
+
+
+def skipped(message: str) -> Finding:
+    return Finding(Level.SKIP, message)
+
+
+def or_passed(problems: Iterable[Finding], message: str) -> list[Finding]:
+    return list(problems) or [passed(message)]
+
+
+def is_named(check: str, names: Iterable[str]) -> bool:
+    """`versions` names `versions.server` too."""
+    return any(f"{check}.".startswith(f"{name}.") for name in names)
+
+
+def waive(findings: Iterable[Finding], ids: Iterable[str]) -> list[Finding]:
+    """A waived failure stays in sight, as a warning."""
+    names = list(ids)
+    return [
+        finding._replace(level=Level.WARN, message=f"Waived: {finding.message}")
+        if finding.level is Level.FAIL and is_named(finding.id, names)
+        else finding
+        for finding in findings
+    ]
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(Level).index(finding.level))

@@ -1,0 +1,65 @@
+"""Requests to servers other than the cluster, under the same proxy and TLS rules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+import urllib3
+
+from .._base.errors import ConvoyError
+from .._base.files import MAX_BYTES
+from . import tls
+from .proxies import choose_proxy
+from .transport import describe, pool_for
+
+_REDIRECTS = 5
+
+
+class WebReply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    data: bytes
+
+
+class Web:
+    def __init__(self, env: Mapping[str, str], seconds: float) -> None:
+        self._env, self._seconds = env, seconds
+        self._pools: dict[str, urllib3.PoolManager] = {}
+
+    def request(self, method: str, url: str, headers: Mapping[str, str]) -> WebReply:
+        """An error's text is only the cause. Headers are not passed on to another host, as they may hold a login."""
+        for _ in range(_REDIRECTS):
+            reply = self._once(method, url, headers)
+            if reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
+                return reply
+            target = urljoin(url, reply.headers["Location"])
+            url, headers = target, headers if urlsplit(target)[:2] == urlsplit(url)[:2] else {}
+        raise ConvoyError("it redirects without end")
+
+    def _once(self, method: str, url: str, headers: Mapping[str, str]) -> WebReply:
+        try:
+            origin = "://".join(urlsplit(url)[:2])
+            if origin not in self._pools:
+                context = tls.context_for({}, "", self._env)
+                self._pools[origin] = pool_for(choose_proxy(url, {}, None, self._env), maxsize=16, ssl_context=context)
+            reply = self._pools[origin].request(
+                method,
+                url,
+                headers=headers,
+                timeout=self._seconds,
+                retries=False,
+                redirect=False,
+                preload_content=False,
+                enforce_content_length=True,
+            )
+            data = reply.read(MAX_BYTES + 1) + reply.read(1)
+            reply.release_conn()
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            raise ConvoyError(describe(error)) from None
+        except ValueError:
+            raise ConvoyError("the URL or a credential has characters that HTTP does not allow") from None
+        if len(data) > MAX_BYTES:
+            raise ConvoyError(f"its reply is larger than the limit of {MAX_BYTES >> 20} MiB")
+        return WebReply(reply.status, reply.headers, data)

@@ -1,0 +1,27 @@
+"""What our lookups share: plain arguments in, and errors without a traceback out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.lookup import LookupBase
+from ansible.utils.vars import transform_to_native_types
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.words import did_you_mean
+
+
+def answer(
+    lookup: LookupBase, terms: list[Any], given: dict[str, Any], logic: Callable[[list[Any], dict[str, Any]], list[Any]]
+) -> list[Any]:
+    lookup.set_options(direct=given)
+    options = lookup.get_options()
+    if unknown := next((name for name in given if name not in options), None):
+        raise AnsibleError(f"There is no option {unknown}.{did_you_mean(unknown, options)} Use: {', '.join(options)}.")
+    try:
+        return logic(transform_to_native_types(list(terms)), transform_to_native_types(options))
+    except ConvoyError as error:
+        message = str(error)
+    raise AnsibleError(message)

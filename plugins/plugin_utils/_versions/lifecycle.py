@@ -1,0 +1,37 @@
+"""Whether a provider still supports a Kubernetes minor."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from typing import NamedTuple
+
+from ...module_utils._base.errors import ConvoyError
+from .minors import minor_text
+from .releases import read_data
+
+NOTICE_DAYS = 90
+_PROVIDERS = {"aws": "eks", "azure": "aks", "gcp": "gke", "custom": "upstream"}
+
+
+class Support(NamedTuple):
+    ending: bool | None  # ended or about to; None if the data does not say
+    message: str
+
+
+def support_for(minor: int, provider: str | None, server_version: str, today: datetime.date) -> Support:
+    data = read_data("lifecycle.yml")
+    suffix = re.search(r"-(eks|gke)\b", server_version)
+    key = suffix[1] if suffix else _PROVIDERS.get(str(provider or "custom").lower(), str(provider).lower())
+    if key not in data["providers"]:
+        raise ConvoyError(f"The provider '{provider}' is not known. Give aws, azure, gcp or custom.")
+    subject = f"{'Upstream' if key == 'upstream' else key.upper()} support for Kubernetes {minor_text(minor)}"
+    dated = f"(data of {data['as_of']})"
+    dates = data["providers"][key].get(minor_text(minor))
+    if not dates:
+        return Support(None, f"{subject} has no known end {dated}.")
+    days = (datetime.date.fromisoformat(dates[0]) - today).days
+    paid = (
+        f"; paid support {'ended on' if dates[1] < today.isoformat() else 'runs until'} {dates[1]}" if dates[1:] else ""
+    )
+    return Support(days <= NOTICE_DAYS, f"{subject} {'ended' if days < 0 else 'ends'} on {dates[0]}{paid} {dated}.")

@@ -1,0 +1,140 @@
+"""The table of Viya releases, and the ways in which people write a release's name."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import Object
+from ...module_utils._base.yaml_reader import read_documents
+from .minors import minor_text, numbers, parse_minor
+
+CADENCES = ("lts", "stable", "fast")
+ROW_EXAMPLE = "{{cadence: {0}, version: '{1}', min: '1.NN', max: '1.NN'}}"
+_NAME = re.compile(r"(?:(lts|stable|fast|long[- ]term[- ]support)[\s:/_-]*)?v?(20\d\d(?:\.\d{1,2}){0,2})")
+_MONTHLY_SINCE = (2022, 9)  # before that, LTS was YYYY.N and stable YYYY.N.M
+
+
+def read_data(name: str) -> Object:
+    data: Object = read_documents((Path(__file__).parent / "data" / name).read_text(), name)[0].value
+    return data
+
+
+@dataclass(frozen=True)
+class Release:
+    cadence: str
+    version: str
+    minors: range = range(0)  # empty: not known
+    confidence: str = "unsourced"
+    sources: tuple[str, ...] = ()
+    works_on: tuple[str, ...] = ()
+    kubectl: str = ""
+    opt_in: tuple[int, str, str] | None = None  # on this minor, this annotation with this value
+
+    def __str__(self) -> str:
+        return f"{self.cadence} {self.version}"
+
+    @property
+    def order(self) -> tuple[tuple[int, ...], bool]:
+        """An LTS is built from the stable of its number, and so comes after it. `fast` is ahead of everything."""
+        return (9999,) if self.cadence == "fast" else numbers(self.version), self.cadence == "lts"
+
+    def is_from(self, version: str) -> bool:
+        return self.order[0] >= numbers(version)
+
+    @property
+    def span(self) -> str:
+        return f"{minor_text(self.minors[0])} to {minor_text(self.minors[-1])}"
+
+
+class Table:
+    def __init__(self, own_rows: Iterable[Any] | None = None) -> None:
+        self.as_of, shipped = _shipped()
+        self._by_name = {str(release): release for release in shipped}
+        if isinstance(own_rows, (str, Mapping)):
+            raise ConvoyError(
+                f"The table of cadences is not a list. Give rows like {ROW_EXAMPLE.format('lts', '2026.09')}."
+            )
+        for row in own_rows or ():
+            release = self._own(row)
+            self._by_name[str(release)] = release
+        self.releases = sorted(self._by_name.values(), key=lambda release: release.order)
+
+    def supporting(self, minor: int) -> list[Release]:
+        """LTS first, and the newest first."""
+        fitting = [release for release in reversed(self.releases) if minor in release.minors]
+        return sorted(fitting, key=lambda release: release.cadence != "lts")
+
+    def find(self, name: object, cadence: str | None = None) -> Release:
+        """A well-formed name that is not in the table gives a release of unknown range."""
+        match = _NAME.fullmatch(str(name).strip().lower())
+        cadence = ((match and match[1]) or str(cadence or "")).strip().lower()
+        cadence = "lts" if cadence.startswith("long") else cadence
+        if not match or cadence not in ("", *CADENCES):
+            raise ConvoyError(f"'{f'{cadence} {name}'.strip()}' is not a Viya release. Write it like 'lts 2025.09'.")
+        versions = _readings(match[2], isinstance(name, float), cadence)
+        names = [f"{one} {version}" for one in ([cadence] if cadence else CADENCES[:2]) for version in versions]
+        known = [self._by_name[name] for name in names if name in self._by_name]
+        if len(known) == 1:
+            return known[0]
+        if not known and len(names) == 1:
+            return Release(cadence, versions[0])
+        options = " or ".join(f"'{option}'" for option in known or names)
+        lost_zero = (
+            " An unquoted version such as 2023.10 loses its last zero in YAML." if match[2].endswith(".1") else ""
+        )
+        raise ConvoyError(f"'{name}' could mean {options}.{lost_zero} Write it in full, and in quotes.")
+
+    def _own(self, row: Any) -> Release:
+        if not isinstance(row, Mapping):
+            row = {}
+        low, high = (row.get(key, row.get(f"k8s_{key}")) for key in ("min", "max"))
+        if not (row.get("cadence") and row.get("version") and low and high):
+            raise ConvoyError(
+                f"A row of the cadence table lacks a key. Write it like {ROW_EXAMPLE.format('lts', '2026.09')}."
+            )
+        named = self.find(row["version"], row["cadence"])
+        if parse_minor(low) > parse_minor(high):
+            raise ConvoyError(f"In the cadence table's row for {named}, min is above max. Swap them.")
+        return _release(
+            {"confidence": "user", **row, "cadence": named.cadence, "version": named.version, "min": low, "max": high}
+        )
+
+
+def _readings(version: str, was_float: bool, cadence: str) -> list[str]:
+    """What a version with a one-digit month may stand for."""
+    year, _, month = version.partition(".")
+    if cadence == "fast" or len(month) != 1 or int(year) < _MONTHLY_SINCE[0]:
+        if not month and cadence != "fast":
+            raise ConvoyError(f"The Viya version {version} has no month. Write it like '{version}.03'.")
+        return [version]
+    if month != "1":
+        return [f"{year}.0{month}"]
+    if int(year) == _MONTHLY_SINCE[0]:
+        return [version, f"{year}.10"]
+    return [f"{year}.10"] if was_float else [f"{year}.10", f"{year}.01"]
+
+
+def _release(row: Mapping[str, Any]) -> Release:
+    opt_in = row.get("opt_in")
+    return Release(
+        row["cadence"],
+        row["version"],
+        range(parse_minor(row["min"]), parse_minor(row["max"]) + 1) if row.get("min") else range(0),
+        str(row["confidence"]),
+        tuple(row.get("sources") or ()),
+        tuple(row.get("works_on") or ()),
+        str(row.get("kubectl") or ""),
+        (parse_minor(opt_in["kubernetes"]), opt_in["annotation"], opt_in["value"]) if opt_in else None,
+    )
+
+
+@functools.cache
+def _shipped() -> tuple[str, list[Release]]:
+    data = read_data("cadences.yml")
+    return data["as_of"], [_release(row) for row in data["releases"]]

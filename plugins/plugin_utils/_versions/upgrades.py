@@ -1,0 +1,124 @@
+"""The shortest order of Viya updates and Kubernetes upgrades in which every state is supported."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...module_utils._base.objects import Object
+from ...module_utils._base.words import count
+from .compatibility import judge
+from .minors import minor_text
+from .releases import Release, Table
+
+
+class State(NamedTuple):
+    release: Release
+    minor: int
+
+    def __str__(self) -> str:
+        return f"{self.release} on Kubernetes {minor_text(self.minor)}"
+
+
+def plan(start: State, release: Release, minor: int | None, table: Table, via_stable: bool = True) -> Object:
+    """Without a wanted minor, Kubernetes moves no further than the wanted release needs."""
+    if minor is None:
+        minor = max(start.minor, release.minors[0]) if release.minors else start.minor
+    goal = State(release, minor)
+    obstacle = _obstacle(start, goal, table)
+    states = [] if obstacle else _search(start, goal, table, via_stable)
+    if not states:
+        gap = "no chain of releases with known ranges connects them" + (
+            "" if via_stable else " without a stable release"
+        )
+        return {
+            "possible": False,
+            "steps": [],
+            "via_stable": False,
+            "message": f"There is no path from {start} to {goal}: {obstacle or gap + '.'}",
+        }
+    steps = [_step(before, after) for before, after in itertools.pairwise(states)]
+    detours = [str(s.release) for s in states if s.release.cadence == "stable"] if _both_lts(start, goal) else []
+    inferred = [str(state.release) for state in states if state.release.confidence == "inferred"]
+    lines = [f"From {start} to {goal} in {count(len(steps), 'step')}."]
+    lines += [f"{number}. {step['text']}" for number, step in enumerate(steps, 1)]
+    if detours:
+        lts_only = _search(start, goal, table, via_stable=False)
+        other = f"with via_stable=false it takes {len(lts_only) - 1} steps" if lts_only else "no LTS ranges meet there"
+        lines.append(
+            f"It passes through {', '.join(dict.fromkeys(detours))}, which changes the support terms; {other}."
+        )
+    if inferred:
+        lines.append(f"The range of {', '.join(dict.fromkeys(inferred))} is inferred, not stated by SAS.")
+    if any(step["action"] == "viya" for step in steps):
+        lines.append(
+            "Check that your order still offers each release, and read the notes of every version that is skipped."
+        )
+    return {"possible": True, "steps": steps, "via_stable": bool(detours), "message": "\n".join(lines)}
+
+
+def _both_lts(start: State, goal: State) -> bool:
+    return start.release.cadence == goal.release.cadence == "lts"
+
+
+def _obstacle(start: State, goal: State, table: Table) -> str:
+    if goal.release.order < start.release.order:
+        return "Viya cannot be downgraded."
+    if goal.minor < start.minor:
+        return "Kubernetes cannot be downgraded."
+    for state, which in ((start, "installed"), (goal, "wanted")):
+        verdict = judge(*state, table)
+        if verdict.supported is None:
+            return f"{verdict.message} {verdict.advice}"
+        if not verdict.supported:
+            return f"the {which} pair is not supported, as {state.release} needs {state.release.span}. {verdict.advice}"
+    return ""
+
+
+def _search(start: State, goal: State, table: Table, via_stable: bool) -> list[State]:
+    """Of equally short paths, the one with the fewest stable releases, and then the fewest inferred ranges."""
+    usable = [
+        r
+        for r in table.releases
+        if r.order <= goal.release.order and (via_stable or r.cadence == "lts" or r == goal.release)
+    ]
+    ticket = itertools.count()
+    queue, seen = [((0, 0, 0), next(ticket), [start])], set()
+    while queue:
+        (steps, stable, inferred), _, path = heapq.heappop(queue)
+        if path[-1] == goal:
+            return path
+        if path[-1] not in seen:
+            seen.add(path[-1])
+            for state in _moves(path[-1], usable, goal.minor):
+                new = state.release != path[-1].release
+                cost = (
+                    steps + 1,
+                    stable + (new and state.release.cadence != "lts"),
+                    inferred + (state.release.confidence == "inferred"),
+                )
+                heapq.heappush(queue, (cost, next(ticket), [*path, state]))
+    return []
+
+
+def _moves(state: State, releases: list[Release], last_minor: int) -> Iterator[State]:
+    if state.minor < last_minor and state.minor + 1 in state.release.minors:
+        yield State(state.release, state.minor + 1)
+    yield from (
+        State(r, state.minor) for r in reversed(releases) if r.order > state.release.order and state.minor in r.minors
+    )
+
+
+def _step(before: State, after: State) -> Object:
+    is_viya = before.release != after.release
+    text = f"Update Viya to {after.release}." if is_viya else f"Upgrade Kubernetes to {minor_text(after.minor)}."
+    if after.release.opt_in and after.release.opt_in[0] == after.minor:
+        text += " First annotate the SASDeployment with {1}: {2}.".format(*after.release.opt_in)
+    return {
+        "action": "viya" if is_viya else "kubernetes",
+        "release": str(after.release),
+        "kubernetes": minor_text(after.minor),
+        "text": text,
+    }

@@ -1,0 +1,172 @@
+"""Reads a VPC with a dozen read-only calls. A call that fails leaves its reason in place of its answer."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .._base.errors import missing_library
+from .._base.objects import Object, dig
+from .network import Network, NotKnown
+from .plan import Plan
+
+# answer: operation, the key of its list, and the name of its filter parameter
+_LISTS = {
+    "subnets": ("describe_subnets", "Subnets", "Filters"),
+    "route_tables": ("describe_route_tables", "RouteTables", "Filters"),
+    "endpoints": ("describe_vpc_endpoints", "VpcEndpoints", "Filters"),
+    "groups": ("describe_security_groups", "SecurityGroups", "Filters"),
+    "nats": ("describe_nat_gateways", "NatGateways", "Filter"),
+    "acls": ("describe_network_acls", "NetworkAcls", "Filters"),
+}
+_DENIED = ("UnauthorizedOperation", "AccessDenied", "AccessDeniedException")
+
+
+def clients_for(plan: Plan) -> tuple[Any, Any]:
+    """ec2 and eks. Sets the plan's region if it has none."""
+    try:
+        import boto3.session
+        import botocore.session
+        from botocore.config import Config
+    except ImportError:
+        raise NotKnown(str(missing_library("boto3", "for the EKS checks")), "") from None
+
+    def create() -> tuple[Any, Any]:
+        core = botocore.session.Session()
+        if plan.credentials_file:
+            core.set_config_variable("credentials_file", os.path.expanduser(plan.credentials_file))
+        session = boto3.session.Session(
+            region_name=plan.region or None,
+            profile_name=plan.profile or None,
+            botocore_session=core,
+            **plan.credentials,
+        )
+        if session.get_credentials() is None:
+            raise NotKnown("No AWS credentials were found.", "Set AWS_PROFILE or the AWS_* variables, or log in.")
+        config = Config(connect_timeout=2, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 3})
+        plan.region = session.region_name
+        return session.client("ec2", config=config), session.client("eks", config=config)
+
+    return _answer("", create, raises=True)  # type: ignore[no-any-return]
+
+
+def fetch(plan: Plan, ec2: Any, eks: Any, concurrency: int = 8) -> Network:
+    network = Network(plan)
+    answers = network.answers
+    answers["cluster"] = _answer("eks:DescribeCluster", lambda: _cluster(eks, plan.cluster)) if plan.cluster else None
+    if cluster := network.known("cluster"):
+        _adopt(network, cluster, eks)
+    if not plan.vpc_id:
+        return network
+    in_vpc = [{"Name": "vpc-id", "Values": [plan.vpc_id]}]  # one wrong id would fail a whole call by id
+    answers["vpcs"] = _answer("ec2:DescribeVpcs", lambda: _pages(ec2, "describe_vpcs", "Vpcs", Filters=in_vpc))
+    if answers["vpcs"] == [] or (
+        isinstance(answers["vpcs"], NotKnown) and "ec2:DescribeVpcs" not in answers["vpcs"].args[1]
+    ):
+        answers.update(
+            dict.fromkeys([*_LISTS, "dns", "dhcp"], answers["vpcs"] or NotKnown("The VPC does not exist.", ""))
+        )
+        return network
+
+    def listed(name: str) -> Any:
+        operation, key, parameter = _LISTS[name]
+        return _answer(f"ec2:Describe{key}", lambda: _pages(ec2, operation, key, **{parameter: in_vpc}))
+
+    with ThreadPoolExecutor(concurrency) as workers:
+        answers.update(zip(_LISTS, workers.map(listed, _LISTS)))
+    answers["dns"] = _answer("ec2:DescribeVpcAttribute", lambda: _dns(ec2, plan.vpc_id))
+    answers["dhcp"] = _answer("ec2:DescribeDhcpOptions", lambda: _dhcp(ec2, network["vpcs"][0].get("DhcpOptionsId")))
+    rules = (
+        rule
+        for group in network.known("groups") or ()
+        for key in ("IpPermissions", "IpPermissionsEgress")
+        for rule in group.get(key, ())
+    )
+    for name in sorted({entry["PrefixListId"] for rule in rules for entry in rule.get("PrefixListIds", ())})[:50]:
+        entries = functools.partial(_pages, ec2, "get_managed_prefix_list_entries", "Entries", PrefixListId=name)
+        answers[name] = _answer("ec2:GetManagedPrefixListEntries", entries)
+    s3 = [{"Name": "prefix-list-name", "Values": [f"com.amazonaws.{plan.region}.s3"]}]
+    if plan.groups.get("workers"):
+        answers["s3_lists"] = _answer(
+            "ec2:DescribePrefixLists", lambda: _pages(ec2, "describe_prefix_lists", "PrefixLists", Filters=s3)
+        )
+    return network
+
+
+def _adopt(network: Network, cluster: Object, eks: Any) -> None:
+    """What the user did not say, the cluster does."""
+    plan, config = network.plan, cluster.get("resourcesVpcConfig") or {}
+    plan.vpc_id = plan.vpc_id or config.get("vpcId", "")
+    plan.private_api = not config.get("endpointPublicAccess", True)
+    plan.subnets.setdefault("control_plane", config.get("subnetIds", []))
+    if plan.subnets.get("private"):
+        return
+
+    def node_groups() -> list[Object]:
+        names = _pages(eks, "list_nodegroups", "nodegroups", clusterName=plan.cluster)
+        return [eks.describe_nodegroup(clusterName=plan.cluster, nodegroupName=name)["nodegroup"] for name in names]
+
+    network.answers["nodegroups"] = _answer("eks:ListNodegroups and eks:DescribeNodegroup", node_groups)
+    groups = network.known("nodegroups") or []
+    plan.subnets["private"] = sorted({subnet for group in groups for subnet in group.get("subnets", ())})
+    plan.most_nodes = plan.most_nodes or sum(dig(group, "scalingConfig", "maxSize") or 0 for group in groups)
+
+
+def _pages(client: Any, operation: str, key: str, **parameters: Any) -> list[Any]:
+    return [entry for page in client.get_paginator(operation).paginate(**parameters) for entry in page.get(key, ())]
+
+
+def _cluster(eks: Any, name: str) -> Object | None:
+    try:
+        cluster: Object = eks.describe_cluster(name=name)["cluster"]
+    except eks.exceptions.ResourceNotFoundException:
+        return None
+    return cluster
+
+
+def _dns(ec2: Any, vpc_id: str) -> dict[str, bool]:
+    names = ("Support", "Hostnames")
+    return {
+        n: ec2.describe_vpc_attribute(VpcId=vpc_id, Attribute=f"enableDns{n}")[f"EnableDns{n}"]["Value"] for n in names
+    }
+
+
+def _dhcp(ec2: Any, options_id: str | None) -> list[str] | None:
+    """The name servers; None if the VPC has no option set."""
+    if options_id in (None, "default"):
+        return None
+    rows = ec2.describe_dhcp_options(DhcpOptionsIds=[options_id])["DhcpOptions"][0]["DhcpConfigurations"]
+    return [value["Value"] for row in rows if row["Key"] == "domain-name-servers" for value in row["Values"]]
+
+
+def _answer(action: str, call: Callable[[], Any], raises: bool = False) -> Any:
+    """AWS's own words are left out, since they can hold a key id or an encoded policy."""
+    from botocore import exceptions
+
+    try:
+        return call()
+    except NotKnown as known:
+        reason = known
+    except exceptions.ClientError as error:
+        code = dig(error.response, "Error", "Code")
+        if code in _DENIED:
+            reason = NotKnown(f"AWS denies {action}.", f"Allow {action} on resource *.")
+        else:
+            reason = NotKnown(
+                f"AWS answered {action} with {code}.", "Check the credentials and the region, and run again."
+            )
+    except (exceptions.ConnectionError, exceptions.HTTPClientError):
+        fix = "Check the region and the proxy. Inside a VPC with no way out, this means that it lacks that service's endpoint."
+        reason = NotKnown(f"AWS's {action.partition(':')[0]} API cannot be reached from this host.", fix)
+    except (exceptions.BotoCoreError, ValueError) as error:
+        safe = isinstance(error, (exceptions.ProfileNotFound, exceptions.NoRegionError, exceptions.InvalidRegionError))
+        reason = NotKnown(
+            f"AWS cannot be asked: {str(error).rstrip('.') if safe else type(error).__name__}.",
+            "Check the AWS settings.",
+        )
+    if raises:
+        raise reason
+    return reason

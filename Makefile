@@ -10,10 +10,10 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 export UV_SYSTEM_CERTS := 1
 unexport KUBECONFIG
 
-.PHONY: demo test lint pytest oldest molecule bench shell pins
+.PHONY: demo test lint pytest oldest molecule bench shell pins docs
 
 demo: $(READY)
-	@python -m lab ansible-playbook demo/demo.yml
+	@python -m lab ansible-playbook demo/demo.yml demo/preflight.yml
 
 test: lint pytest oldest molecule
 
@@ -32,6 +32,9 @@ oldest: $(READY)
 
 molecule: $(READY)
 	python -m lab molecule test --all
+
+docs: $(READY)
+	PYTHONPATH=tests:collections python -m support.variable_reference > docs/variables.md
 
 bench: $(READY)
 	python -m bench

@@ -12,3 +12,14 @@ releases:
       - name: k8s_batch_wait
         description: Wait for objects that someone else applied, and say why they are not ready.
         namespace: ""
+      - name: eks_network_info
+        description: Findings on whether EKS nodes could join in a given VPC.
+        namespace: ""
+    plugins:
+      lookup:
+        - name: version_compat
+          description: Which Kubernetes versions a SAS Viya release supports, and back.
+          namespace: null
+        - name: upgrade_path
+          description: The order of Viya updates and Kubernetes upgrades that stays supported.
+          namespace: null

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from lab import Cluster, client_programs, why_no_kubelet
-from lab.environment import leads_elsewhere
+from lab.environment import NO_REAL_AWS, leads_elsewhere
 from support.playbooks import Playbooks
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 
 for name in list(filter(leads_elsewhere, os.environ)):
     del os.environ[name]
+os.environ.update(NO_REAL_AWS)
 
 
 def pytest_configure(config):

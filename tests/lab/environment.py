@@ -7,16 +7,25 @@ from pathlib import Path
 from .programs import client_programs
 
 COLLECTIONS = Path(__file__).parents[2] / "collections"
+NO_REAL_AWS = {
+    "AWS_ACCESS_KEY_ID": "dummy",
+    "AWS_SECRET_ACCESS_KEY": "dummy",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+}
 
 
 def leads_elsewhere(name):
-    return name.startswith(("K8S_AUTH_", "KUBE")) or name.lower().endswith("_proxy")
+    return name.startswith(("K8S_AUTH_", "KUBE", "AWS_", "HELM_")) or name.lower().endswith("_proxy")
 
 
 def environment_for(cluster):
     kept = {name: value for name, value in os.environ.items() if not leads_elsewhere(name)}
     return {
         **kept,
+        **NO_REAL_AWS,
         "KUBECONFIG": str(cluster.kubeconfig),
         "KUBECACHEDIR": str(cluster.folder / "kubectl-cache"),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), str(client_programs()), kept["PATH"]]),

@@ -25,7 +25,15 @@ GROUP_VERSIONS = {
     "networking.k8s.io/v1": ["ingressclasses"],
 }
 CLUSTER_SCOPED = {
-    *("namespaces", "nodes", "storageclasses", "ingressclasses", "persistentvolumes", "clusterroles", "customresourcedefinitions"),
+    *(
+        "namespaces",
+        "nodes",
+        "storageclasses",
+        "ingressclasses",
+        "persistentvolumes",
+        "clusterroles",
+        "customresourcedefinitions",
+    ),
     *("validatingwebhookconfigurations", "apiservices"),
 }
 

@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.convoy.k8s.plugins.module_utils._batch import specs
+from ansible_collections.convoy.k8s.plugins.module_utils._eks import entry as eks
+from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
+from support import variable_reference
 from support.shared import ROOT
 
-MODULES = {"k8s_batch_apply": specs.APPLY_SPEC, "k8s_batch_wait": specs.WAIT_SPEC}
+MODULES = {"k8s_batch_apply": specs.APPLY_SPEC, "k8s_batch_wait": specs.WAIT_SPEC, "eks_network_info": eks.SPEC}
 
 
 def outline(options):
@@ -31,3 +35,12 @@ def test_documented_options_are_the_argument_spec(module):
     command = [Path(sys.executable).with_name("ansible-doc"), "--json", f"convoy.k8s.{module}"]
     shown = json.loads(subprocess.check_output(command, cwd=ROOT, stdin=subprocess.DEVNULL))
     assert outline(shown[f"convoy.k8s.{module}"]["doc"]["options"]) == outline(MODULES[module])
+
+
+def test_variable_reference_is_what_make_docs_writes():
+    assert (ROOT / "docs/variables.md").read_text() == variable_reference.page()
+
+
+def test_every_check_is_documented():
+    text = (ROOT / "docs/preflight.md").read_text() + (ROOT / "docs/private-eks.md").read_text()
+    assert [name for name in (*(check.id for check in CHECKS), *EKS_CHECKS) if f"`{name}`" not in text] == []

@@ -70,8 +70,8 @@ class ClusterAction(ConvoyAction):
                 ) from None
         return self._by_real_names({name: value for name, value in found.items() if name in self.spec})
 
-    def _kubeconfig_part(self, name: str, env: dict[str, str]) -> Any:
-        path = self.locate("files", name, env)
+    def _kubeconfig_part(self, name: str, env: dict[str, str], search: bool = True) -> Any:
+        path = self.locate("files", name, env) if search else name
         if not path or not os.path.isfile(path) or not os.access(path, os.R_OK):
             return name
         data = files.read_bytes(path, "the kubeconfig")

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: preflight
+  test_sequence: [converge, idempotence, verify]

@@ -1,0 +1,106 @@
+"""The action behind each step of a role. It reads the settings itself, so that no secret becomes an Ansible variable."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError
+from ansible.template import trust_as_template
+from ansible.utils.display import Display
+from ansible.utils.vars import load_extra_vars, transform_to_native_types
+
+from ...module_utils._base import files
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.invocation import missing_libraries
+from ...module_utils._base.words import one_line
+from ...module_utils._cluster import kubeconfig
+from .batch import ClusterAction
+
+_TAGGED_INGRESS = {"contour": "contour", "nginx": "ingress", "istio": "istio"}
+
+
+class RoleAction(ClusterAction):
+    """Always on the controller, whichever host the play is for."""
+
+    _supports_async = False
+    spec: ClassVar[dict[str, Any]] = {}
+
+    def step(self) -> Callable[[Any], dict[str, Any] | None]:
+        """Imported late, so that a missing library gets a message."""
+        raise NotImplementedError
+
+    def components(self, task_vars: dict[str, Any]) -> list[str]:
+        return list(self._task.args["components"])
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        variables = task_vars or {}
+        if lacking := missing_libraries():
+            return lacking
+        from .._runs import Run
+
+        try:
+            settings = self._settings(variables)
+        except ConvoyError as error:
+            return {"failed": True, "changed": False, "msg": str(error)}
+        progress = None if self._task.no_log else lambda line: self._show(variables, line)
+        result = Run(settings, bool(self._task.check_mode), bool(self._task.diff), progress).perform(self.step())
+        for warning in result.pop("warnings"):
+            Display().warning(warning)
+        if not result.get("failed") and not self._task.no_log:
+            Display().display(
+                result.pop("table", None) or "\n".join(f"  {line}" for line in result["msg"].splitlines())
+            )
+        return result
+
+    def _settings(self, variables: dict[str, Any]) -> Any:
+        from .._settings.reader import Sources, read_settings
+
+        env = self._environment()
+        os.environ.update(env)  # boto3 reads only the process's own, and this process is the task's alone
+        given = load_extra_vars(self._loader)
+        kinds = [kind for tag, kind in _TAGGED_INGRESS.items() if tag in variables.get("ansible_run_tags", ())]
+        tagged = {"V4_CFG_INGRESS_TYPE": kinds[0]} if kinds else {}
+        sources = Sources(
+            env,
+            {**tagged, **given},
+            {name: value for name, value in variables.items() if name not in given},
+            self._evaluate,
+            lambda text, own: self._render(text, own, variables, given),
+            self.read,
+            lambda text: self.decrypt(text.encode(), "A !vault value in CONFIG").decode(),
+        )
+        settings = read_settings(sources, self.components(variables))
+        if isinstance(settings.kubeconfig, str) and not kubeconfig.is_text(settings.kubeconfig):
+            parts = [
+                self._kubeconfig_part(files.expand_home(part, env), env, search=False)
+                for part in settings.kubeconfig.split(":")
+            ]
+            settings.kubeconfig = parts[0] if len(parts) == 1 else parts
+        return settings
+
+    def _evaluate(self, value: Any, secret: bool) -> Any:
+        """A secret is evaluated only if all of it is one reference, such as {{ vault_password }}."""
+        if isinstance(value, Mapping):
+            return {str(key): self._evaluate(child, key == "password") for key, child in value.items()}
+        if secret and isinstance(value, str) and not re.fullmatch(r"\{\{\s*[A-Za-z_].*\}\}\s*", value, re.DOTALL):
+            return transform_to_native_types(value, redact=False)
+        try:
+            return transform_to_native_types(self._templar.template(value), redact=False)
+        except AnsibleError as error:
+            raise ConvoyError(
+                "it is not a valid reference" if secret else one_line(error.message).rstrip(".")
+            ) from None
+
+    def _render(self, text: str, own: dict[str, Any], variables: dict[str, Any], given: Mapping[str, Any]) -> Any:
+        from .._settings.reader import for_templates
+
+        templar = self._templar.copy_with_new_env(
+            available_variables={**variables, **for_templates(own, trust_as_template), **given}
+        )
+        try:
+            return transform_to_native_types(templar.template(trust_as_template(str(text))), redact=False)
+        except AnsibleError as error:
+            raise ConvoyError(one_line(error.message).rstrip(".")) from None

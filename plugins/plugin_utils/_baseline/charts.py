@@ -1,0 +1,124 @@
+"""The baseline's charts: when each is wanted, and which of its versions suit which cluster. From each project's own table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .._settings.model import Settings
+from .._versions.minors import numbers
+from .._versions.releases import Release
+
+NEWEST = 99
+
+
+class Series(NamedTuple):
+    """Chart versions from `first` up to the next row's."""
+
+    first: str
+    default: str  # empty: never chosen
+    low: int
+    high: int
+
+
+class Chart(NamedTuple):
+    prefix: str  # of its variables
+    wanted: Callable[[Settings], object]
+    series: tuple[Series, ...]  # newest first
+    suits: Callable[[str, Release], bool] = lambda version, release: True
+
+    def series_of(self, version: str) -> Series | None:
+        """None for a version that is older than the table, or far enough ahead of it to be another series."""
+        if numbers(version)[:1] != numbers(self.series[0].first)[:1] or not numbers(version):
+            return None
+        if len(self.series) > 1 and numbers(version)[:2] > numbers(self.series[0].default)[:2]:
+            return None
+        return next((row for row in self.series if numbers(version) >= numbers(row.first)), None)
+
+    def default_version(self, minor: int, release: Release | None) -> str:
+        """The newest that fits; failing that, the nearest."""
+        rows = [row for row in self.series if row.default]
+        suitable = [row for row in rows if release is None or self.suits(row.default, release)] or rows
+        return min(suitable, key=lambda row: max(row.low - minor, minor - row.high, 0)).default
+
+
+def _aws(settings: Settings, prefix: str) -> bool:
+    return bool(settings["PROVIDER"] == "aws" and settings[f"{prefix}_ENABLED"])
+
+
+def _nginx_suits(version: str, release: Release) -> bool:
+    return (numbers(version) >= (4, 13)) == release.is_from("2025.08")
+
+
+NFS = Chart(
+    "CSI_DRIVER_NFS",
+    lambda s: s.cfg("MANAGE_STORAGE") and s.cfg("RWX_FILESTORE_ENDPOINT"),
+    (Series("4.11", "4.13.4", 21, NEWEST),),
+)
+CONTOUR = Chart("CONTOUR", lambda s: s.cfg("INGRESS_TYPE") == "contour", (Series("0.2", "0.2.1", 32, 34),))
+NGINX = Chart(
+    "INGRESS_NGINX",
+    lambda s: s.cfg("INGRESS_TYPE") == "ingress",
+    (
+        Series("4.15", "4.15.0", 31, 35),
+        Series("4.14", "4.14.5", 30, 34),
+        Series("4.13", "4.13.9", 29, 33),
+        Series("4.12", "4.12.8", 28, 32),
+        Series("4.10.1", "4.11.8", 26, 30),
+        Series("4.10", "", 26, 29),
+        Series("4.9", "4.9.1", 25, 29),
+    ),
+    _nginx_suits,
+)
+AUTOSCALER = Chart(
+    "CLUSTER_AUTOSCALER",
+    lambda s: _aws(s, "CLUSTER_AUTOSCALER") and s["CLUSTER_AUTOSCALER_ACCOUNT"],
+    tuple(
+        Series(first, default, minor, minor)  # its minor should be the cluster's
+        for first, default, minor in (
+            ("9.54", "9.58.0", 35),
+            ("9.52", "9.53.0", 34),
+            ("9.47", "9.51.0", 33),
+            ("9.45", "9.46.6", 32),
+            ("9.39", "9.44.0", 31),
+            ("9.37", "9.37.0", 30),
+            ("9.35", "9.36.0", 29),
+            ("9.34", "9.34.1", 28),
+            ("9.30", "9.33.0", 27),
+        )
+    ),
+)
+EBS = Chart(
+    "EBS_CSI_DRIVER",
+    lambda s: _aws(s, "EBS_CSI_DRIVER") and s["EBS_CSI_DRIVER_ACCOUNT"] and s.cfg("MANAGE_STORAGE"),
+    (Series("2.0", "2.38.1", 23, NEWEST),),
+)
+CERT_MANAGER = Chart(
+    "CERT_MANAGER",
+    lambda s: s.cfg("TLS_GENERATOR") == "cert-manager",
+    (
+        Series("1.21", "1.21.0", 33, 36),
+        Series("1.20", "1.20.3", 32, 35),
+        Series("1.19", "1.19.6", 31, 35),
+        Series("1.17", "1.18.6", 29, 33),
+        Series("1.15", "1.16.5", 25, 32),
+        Series("1.14", "", 24, 31),
+    ),
+)
+METRICS = Chart(
+    "METRICS_SERVER",
+    lambda s: _aws(s, "METRICS_SERVER"),
+    (Series("3.13", "3.13.0", 31, NEWEST), Series("3.12", "3.12.2", 27, NEWEST), Series("3.8", "3.11.0", 25, NEWEST)),
+)
+
+CHARTS = (NFS, CONTOUR, NGINX, AUTOSCALER, EBS, CERT_MANAGER, METRICS)
+
+
+def wanted_charts(settings: Settings) -> list[Chart]:
+    return [chart for chart in CHARTS if chart.wanted(settings)]
+
+
+def version_for(chart: Chart, settings: Settings, minor: int, installed: str = "") -> str:
+    """What is installed is never downgraded, unless the user names the version."""
+    default = chart.default_version(minor, settings.release)
+    return str(settings[f"{chart.prefix}_CHART_VERSION"] or max(default, installed, key=numbers))

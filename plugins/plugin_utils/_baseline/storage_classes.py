@@ -1,0 +1,110 @@
+"""The StorageClasses of the baseline. Some are made by a chart from its values, and the others by us."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils._base.objects import Object
+from .._settings.model import Settings
+from .._settings.values import merge
+from .charts import EBS, NFS
+
+DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
+SHARED_CLASS = "sas"
+_COMMON = ["noatime", "nodiratime", "rsize=262144", "wsize=262144"]
+_EFS = ["noresvport", "rsize=1048576", "wsize=1048576", "soft", "timeo=600", "retrans=2", "_netdev"]
+_USERS = ("RABBITMQ", "CRUNCHY")
+
+
+def _share(settings: Settings) -> tuple[str, str, list[str]]:
+    """The export to make volumes in, what joins the parts of their names, and the mount options."""
+    provider, backend, path = settings["PROVIDER"], settings["STORAGE_TYPE_BACKEND"], settings.cfg("RWX_FILESTORE_PATH")
+    below = f"{path.rstrip('/')}/pvs"
+    if provider == "gcp" and ("-export" in path or path == "/volumes"):
+        return below if path == "/volumes" else path, "/", ["nfsvers=4.1", *_COMMON]
+    if backend == "ontap" or (backend == "netapp" and settings["NETAPP_VOLUME_PATH"]):
+        return "/ontap" if backend == "ontap" else path, "-", ["vers=4.1", *_COMMON]
+    if provider == "aws" and backend == "efs":
+        return "/pvs", "-", _EFS
+    # The NFS servers that viya4-iac builds on /export make it the root of NFS 4. Any other export is taken as it is.
+    return "/pvs" if path == "/export" and provider != "azure" else below, "-", ["vers=4.1", *_COMMON]
+
+
+def shared_class_values(settings: Settings) -> Object:
+    share, joint, options = _share(settings)
+    parameters = {
+        "server": settings.cfg("RWX_FILESTORE_ENDPOINT"),
+        "share": share,
+        "subDir": joint.join(("${pvc.metadata.namespace}", "${pvc.metadata.name}", "${pv.metadata.name}")),
+        "mountPermissions": "0777",
+    }
+    binding = {"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"}
+    return {"create": True, "name": SHARED_CLASS, **binding, "parameters": parameters, "mountOptions": options}
+
+
+def _disk(settings: Settings, stem: str, **parameters: Any) -> Object:
+    return {
+        "parameters": {key: str(value) for key, value in parameters.items()},
+        "reclaimPolicy": settings.values.get(f"{stem}_RECLAIM_POLICY", "Delete"),
+        "volumeBindingMode": "WaitForFirstConsumer",
+        "allowVolumeExpansion": True,
+    }
+
+
+def ebs_class_values(s: Settings) -> list[Object]:
+    classes = []
+    for stem in (f"EBS_CSI_{user}_STORAGE_CLASS" for user in _USERS):
+        kind = s[f"{stem}_VOLUME_TYPE"]
+        speed = {"iops": s[f"{stem}_IOPS"], **({"throughput": s[f"{stem}_THROUGHPUT"]} if kind == "gp3" else {})}
+        classes.append({"name": s[f"{stem}_NAME"], **_disk(s, stem, type=kind, fstype="ext4", **speed)})
+    return classes
+
+
+def _manifest(name: str, provisioner: str, fields: Object, override: Object) -> Object:
+    head = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name}}
+    merged: Object = merge({**head, "provisioner": provisioner, **fields}, override)
+    return {**merged, "parameters": {key: str(value) for key, value in merged["parameters"].items()}}
+
+
+def own_classes(s: Settings) -> list[Object]:
+    """Those that no chart makes."""
+    provider, classes = s["PROVIDER"], []
+    if not s.cfg("MANAGE_STORAGE"):
+        return []
+    for stem in (f"{provider.upper()}_{user}_STORAGE_CLASS" for user in _USERS):
+        if provider == "azure" and s[f"CREATE_{stem}"]:
+            speed = {"DiskIOPSReadWrite": s[f"{stem}_DISKIOPS"], "DiskMBpsReadWrite": s[f"{stem}_THROUGHPUT"]}
+            fields = _disk(s, stem, skuname=s[f"{stem}_SKU_NAME"], fstype="ext4", **speed)
+            classes.append(_manifest(s[f"{stem}_NAME"], "disk.csi.azure.com", fields, s[stem]))
+        elif provider == "gcp" and s[f"CREATE_{stem}"]:
+            fields = _disk(s, stem, **{"type": s[f"{stem}_DISK_TYPE"], "csi.storage.k8s.io/fstype": "ext4"})
+            classes.append(_manifest(s[f"{stem}_NAME"], "pd.csi.storage.gke.io", fields, s[stem]))
+    # Without a driver, a gp3 default would leave every new claim Pending. With the driver switched off, it is the user's own.
+    if (
+        provider == "aws"
+        and s["CREATE_EBS_GP3_DEFAULT_STORAGE_CLASS"]
+        and (EBS.wanted(s) or not s["EBS_CSI_DRIVER_ENABLED"])
+    ):
+        fields = {key: value for key, value in _disk(s, "", type="gp3").items() if key != "allowVolumeExpansion"}
+        marked = merge({"metadata": {"annotations": {DEFAULT_CLASS: "true"}}}, s["EBS_GP3_DEFAULT_STORAGE_CLASS"])
+        classes.append(_manifest(s["EBS_GP3_DEFAULT_STORAGE_CLASS_NAME"], "ebs.csi.aws.com", fields, marked))
+    if provider not in ("aws", "azure") and NFS.wanted(s):
+        fields = {
+            **_disk(s, "", server=s.cfg("RWX_FILESTORE_ENDPOINT"), share=_share(s)[0]),
+            "volumeBindingMode": "Immediate",
+            "mountOptions": ["nfsvers=4.1", *_COMMON],
+        }
+        classes.append(_manifest("pg-storage", "nfs.csi.k8s.io", fields, {}))
+    return classes
+
+
+def class_names(settings: Settings) -> set[str]:
+    """All that the baseline will create."""
+    names = {manifest["metadata"]["name"] for manifest in own_classes(settings)}
+    if NFS.wanted(settings):
+        values = merge(shared_class_values(settings), settings["CSI_DRIVER_NFS_CONFIG"].get("storageClass") or {})
+        names.update([values["name"]] if values["create"] else [])
+    if EBS.wanted(settings):
+        listed = settings["EBS_CSI_DRIVER_CONFIG"].get("storageClasses", ebs_class_values(settings))
+        names.update(entry.get("name") for entry in listed or () if isinstance(entry, dict))
+    return names

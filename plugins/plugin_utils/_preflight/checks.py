@@ -1,0 +1,61 @@
+"""Every check, by id. Adding a row is the whole change; the ids are a promise, since users waive by them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from ...module_utils._base.findings import Finding
+from .._settings.table import BASELINE, BOTH, VIYA
+from . import certificate_checks, cluster_checks, eks, host_checks, network_checks, order_checks, probes, version_checks
+from .site import Site
+
+
+class Check(NamedTuple):
+    id: str
+    parts: tuple[str, ...]  # it runs if one of these roles will
+    run: Callable[[Site], Finding | Iterable[Finding]]
+
+
+CHECKS = (
+    Check("host.programs", BOTH, host_checks.needed_programs),
+    Check("host.proxy", BOTH, host_checks.proxy),
+    Check("host.credential_plugin", VIYA, host_checks.credential_plugin),
+    Check("versions.cadence", BOTH, version_checks.cadence),
+    Check("versions.server", BOTH, version_checks.server),
+    Check("versions.deployable", VIYA, version_checks.deployable),
+    Check("versions.kubelets", BOTH, version_checks.kubelets),
+    Check("versions.kubectl", BOTH, host_checks.kubectl_skew),
+    Check("versions.support", BOTH, version_checks.provider_support),
+    Check("versions.ingress", BOTH, version_checks.ingress_type),
+    Check("versions.charts", BASELINE, version_checks.charts),
+    Check("versions.installed", VIYA, version_checks.installed_release),
+    Check("cluster.permissions", BOTH, cluster_checks.permissions),
+    Check("cluster.nodes", BOTH, cluster_checks.nodes),
+    Check("cluster.capacity", VIYA, cluster_checks.capacity),
+    Check("cluster.workload_classes", VIYA, cluster_checks.workload_classes),
+    Check("cluster.storage_classes", VIYA, cluster_checks.storage_classes),
+    Check("cluster.ingress_class", VIYA, cluster_checks.ingress_class),
+    Check("cluster.azure_probe", VIYA, cluster_checks.azure_probe),
+    Check("cluster.cert_manager", VIYA, cluster_checks.cert_manager),
+    Check("cluster.namespaces", BOTH, cluster_checks.namespaces),
+    Check("cluster.api_services", BOTH, cluster_checks.api_services),
+    Check("cluster.helm_releases", BOTH, cluster_checks.helm_releases),
+    Check("cluster.crunchy", VIYA, cluster_checks.old_postgres_operator),
+    Check("inputs.order", VIYA, order_checks.order_files),
+    Check("inputs.assets", VIYA, order_checks.assets),
+    Check("inputs.cadence", VIYA, order_checks.assets_agree),
+    Check("inputs.license", VIYA, order_checks.licence),
+    Check("inputs.entitlement", VIYA, order_checks.entitlement),
+    Check("inputs.kustomization", VIYA, order_checks.kustomization_builds),
+    Check("inputs.certificate", VIYA, certificate_checks.ingress_certificate),
+    Check("inputs.trusted_cas", VIYA, certificate_checks.trusted_authorities),
+    Check("inputs.fqdn", VIYA, network_checks.host_name),
+    Check("inputs.postgres_ca", VIYA, network_checks.postgres_certificates),
+    Check("inputs.database", VIYA, network_checks.databases),
+    Check("inputs.mirror", VIYA, network_checks.mirror),
+    Check("inputs.warehouse", VIYA, network_checks.warehouse),
+    Check("inputs.nfs", VIYA, network_checks.nfs_paths),
+    Check("eks", BOTH, eks.within_preflight),
+    Check("probes", VIYA, probes.live_probes),
+)

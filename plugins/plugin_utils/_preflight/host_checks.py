@@ -1,0 +1,122 @@
+"""Checks of the machine that runs the play."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from ...module_utils._base import programs
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, failure, passed, skipped, unknown, warning
+from ...module_utils._base.objects import dig
+from ...module_utils._cluster.connection import Connection, resolve
+from .._baseline.charts import wanted_charts
+from .._versions.minors import minor_text, numbers, parse_minor
+from .site import NotChecked, Site
+
+# program: how to ask for its version, where the version stands, and the oldest that will do
+_VERSIONS = {
+    "helm": (["version", "--short"], r"v(\d+\.\d+)", "3.14"),
+    "kustomize": (["version"], r"v(\d+\.\d+)", "4.5"),
+    "kubectl": (["version", "--client", "--output=json"], r'"gitVersion": *"v(\d+\.\d+)', "1.24"),
+}
+_PRIVATE_NAMES = re.compile(r"^[^.]+$|\.(internal|local|svc|lan)$|\.privatelink\.")
+
+
+def _version(site: Site, name: str, path: str) -> str:
+    arguments, pattern, _ = _VERSIONS[name]
+    output = site.once(path, lambda: programs.run([path, *arguments], site.settings.env, 10, name))
+    match = re.search(pattern, output.decode(errors="replace"))
+    return match[1] if match else ""
+
+
+def _needs(site: Site) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Programs of which one must be there, and what for."""
+    settings = site.settings
+    if site.will_run("baseline") and (wanted_charts(settings) or settings["baseline_extra_releases"]):
+        yield ("helm",), "the baseline's charts"
+    if site.will_run("viya"):
+        yield ("kustomize", "kubectl"), "building Viya's manifest"
+    if site.will_run("viya") and settings["DEPLOY"]:
+        if settings["viya_method"] == "orchestration":
+            yield ("docker", "podman"), "sas-orchestration deploy"
+        if settings.proxied_servers:
+            yield ("gcloud",), "the Cloud SQL proxy's IAM binding"
+        if settings.uses_jump_server:
+            yield ("ssh",), "the jump server"
+
+
+def needed_programs(site: Site) -> Iterator[Finding]:
+    for names, purpose in _needs(site):
+        name, path = next(
+            ((name, path) for name in names if (path := programs.find(name, site.settings.env))), ("", "")
+        )
+        if not path:
+            yield failure(
+                f"{' or '.join(names)} is needed for {purpose}, and is not on this host's PATH.", "Install it here."
+            )
+            continue
+        try:
+            version = _version(site, name, path) if name in _VERSIONS else ""
+        except ConvoyError as error:
+            yield failure(f"{error}", f"Repair or replace {path}.")
+            continue
+        if name in _VERSIONS and not version:
+            yield unknown(f"{path} does not tell its version.", f"Make sure that it is {_VERSIONS[name][2]} or later.")
+        elif version and numbers(version) < numbers(_VERSIONS[name][2]):
+            yield failure(
+                f"{path} is version {version}, which is too old for {purpose}.",
+                f"Install {_VERSIONS[name][2]} or later.",
+            )
+        else:
+            yield passed(f"{name} {version} is there.".replace("  ", " "))
+
+
+def _connection(site: Site) -> Connection:
+    if not site.needs_cluster:
+        raise NotChecked(skipped("DEPLOY is false."))
+    try:
+        return resolve(site.settings.connection, site.settings.env)
+    except ConvoyError:
+        raise NotChecked(unknown("There is no usable kubeconfig.")) from None
+
+
+def proxy(site: Site) -> Finding:
+    connection = _connection(site)
+    host = urlsplit(connection.server).hostname or ""
+    if connection.proxy is None:
+        return passed("API traffic takes no proxy.")
+    try:
+        private = not ipaddress.ip_address(host).is_global
+    except ValueError:
+        private = bool(_PRIVATE_NAMES.search(host))
+    route = f"API traffic to {host} goes through the proxy {connection.proxy.url}"
+    if site.connected is None or (private and not connection.context.cluster.get("proxy-url")):
+        return warning(
+            f"{route}, which may be the wrong way.", f"If the cluster is reached directly, add {host} to NO_PROXY."
+        )
+    return passed(f"{route}.")
+
+
+def credential_plugin(site: Site) -> Finding:
+    if site.settings["viya_method"] != "orchestration":
+        return skipped("sas-orchestration deploy is not used.")
+    if command := dig(_connection(site).context.user, "exec", "command"):
+        fix = "Use a kubeconfig with a token or a certificate, or deploy with the operator."
+        return failure(f"The kubeconfig runs {command}, which the sas-orchestration image does not have.", fix)
+    return passed("The kubeconfig works inside a container.")
+
+
+def kubectl_skew(site: Site) -> Finding:
+    path = programs.find("kubectl", site.settings.env)
+    if not path:
+        return skipped("This host has no kubectl, and the roles need none.")
+    client, server = parse_minor(_version(site, "kubectl", path)), site.minor
+    both = f"This host's kubectl is {minor_text(client)} and the server {minor_text(server)}"
+    if abs(client - server) > 1:
+        return warning(
+            f"{both}, more than one minor apart.", "The roles do not mind, but viya4-deployment and you may."
+        )
+    return passed(f"{both}.")

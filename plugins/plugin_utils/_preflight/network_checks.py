@@ -1,0 +1,186 @@
+"""Checks that reach out from this host. That it cannot reach something says nothing of the cluster, so that only warns."""
+
+from __future__ import annotations
+
+import socket
+import ssl
+import struct
+import threading
+from collections.abc import Iterator
+
+from ...module_utils._base import programs
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, Level, failure, passed, skipped, unknown, warning
+from ...module_utils._base.objects import Object
+from ...module_utils._base.words import some
+from ...module_utils._cluster.transport import describe
+from .._baseline.charts import NFS
+from .._baseline.storage_classes import shared_class_values
+from .certificate_checks import trusted_text
+from .registry import LoginRefused, Registry
+from .site import PROBE_SECONDS, NotChecked, Site
+
+_START_TLS = struct.pack("!II", 8, 80877103)  # PostgreSQL's SSLRequest
+_PROBES = "Set preflight_probes: true to try it from a Pod."
+
+
+def address_of(host: str) -> str | None:
+    """The resolver has no timeout of its own."""
+    found: list[str] = []
+
+    def ask() -> None:
+        try:
+            found.append(str(socket.getaddrinfo(host, None)[0][4][0]))
+        except (OSError, UnicodeError):
+            return
+
+    thread = threading.Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(PROBE_SECONDS)
+    return found[0] if found else None
+
+
+def host_name(site: Site) -> Finding:
+    host = site.settings.cfg("INGRESS_FQDN")
+    if not host:
+        return unknown("V4_CFG_INGRESS_FQDN is not set.")
+    if address := address_of(host):
+        return passed(f"{host} resolves to {address}.")
+    return warning(
+        f"{host} does not resolve on this host.", "Point it at the ingress's load balancer once that exists."
+    )
+
+
+def _reachable_servers(site: Site) -> dict[str, Object]:
+    settings = site.settings
+    servers = {r: s for r, s in settings.external_servers.items() if s["fqdn"] and r not in settings.proxied_servers}
+    if not servers:
+        raise NotChecked(skipped("No external PostgreSQL is reached directly."))
+    return servers
+
+
+def postgres_certificates(site: Site) -> Iterator[Finding]:
+    for server in _reachable_servers(site).values():
+        where = f"PostgreSQL at {server['fqdn']}:{server['server_port']}"
+        if not server["ssl_enforcement_enabled"]:
+            yield skipped(f"{where} is used without TLS.")
+            continue
+        try:
+            yield _handshake(site, server, where)
+        except OSError as error:
+            yield warning(
+                f"{where} cannot be reached from this host ({describe(error)}), so its CA was not checked.", _PROBES
+            )
+
+
+def _handshake(site: Site, server: Object, where: str) -> Finding:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.load_default_certs()  # Viya trusts the public CAs too
+    if "BEGIN CERTIFICATE" in (own := trusted_text(site)):
+        context.load_verify_locations(cadata=own.encode("ascii", "ignore").decode())
+    address = address_of(server["fqdn"])
+    if address is None:
+        raise OSError("the name does not resolve")
+    with socket.create_connection((address, server["server_port"]), PROBE_SECONDS) as plain:
+        plain.sendall(_START_TLS)
+        if plain.recv(1) != b"S":
+            return failure(f"{where} does not offer TLS.", "Turn it on there, or set ssl_enforcement_enabled: false.")
+        try:
+            context.wrap_socket(plain, server_hostname=server["fqdn"]).close()
+        except ssl.SSLCertVerificationError as error:
+            fix = "Put its CA (on AWS, the RDS bundle) into the folder V4_CFG_TLS_TRUSTED_CA_CERTS."
+            return failure(f"The certificate of {where} does not chain to a trusted CA ({error.verify_message}).", fix)
+    return passed(f"The certificate of {where} chains to a trusted CA.")
+
+
+def databases(site: Site) -> Iterator[Finding]:
+    servers, psql = _reachable_servers(site), programs.find("psql", site.settings.env)
+    if not site.release.is_from("2024.06"):
+        raise NotChecked(skipped("This release creates its database itself."))
+    for server in servers.values():
+        name = f"The database {server['database']} on {server['fqdn']}"
+        create = "Create it: from 2024.06 Viya no longer does."
+        if not psql:
+            yield unknown(f"{name} must exist, and there is no psql here to look.", create)
+            continue
+        login = {
+            "PGHOST": "fqdn",
+            "PGPORT": "server_port",
+            "PGUSER": "admin",
+            "PGPASSWORD": "password",
+            "PGDATABASE": "database",
+        }
+        env = {
+            **site.settings.env,
+            **{key: str(server[field]) for key, field in login.items()},
+            "PGCONNECT_TIMEOUT": "3",
+            "LC_ALL": "C",
+        }
+        try:
+            programs.run([psql, "--no-psqlrc", "--no-password", "--command=select 1"], env, 2 * PROBE_SECONDS, "psql")
+        except ConvoyError as error:
+            if "database" in str(error) and "does not exist" in str(error):
+                yield failure(f"{name} does not exist.", create)
+            elif "password authentication failed" in str(error):
+                yield failure(f"{name} refuses the login of {server['admin']}.", "Correct admin and password.")
+            else:
+                yield unknown(f"{name} could not be looked for. {error}", create)
+        else:
+            yield passed(f"{name} exists.")
+
+
+def mirror(site: Site) -> Finding:
+    settings = site.settings
+    if not settings.mirrored:
+        return skipped("No mirror is used.")
+    assets, name = site.assets, settings.cfg("CR_HOST")
+    login = (settings.cfg("CR_USER"), settings.cfg("CR_PASSWORD")) if settings.cfg("CR_USER") else None
+    try:
+        lacking = Registry(name, not settings.cfg("CR_URL").startswith("http://"), login, settings.env).lacking(
+            list(assets.images.values())
+        )
+    except LoginRefused:
+        level = Level.FAIL if login else Level.UNKNOWN  # the nodes may have a login of their own
+        return Finding(
+            level,
+            f"The mirror {name} refuses {'the login' if login else 'to be read without a login'}.",
+            "Check V4_CFG_CR_USER and V4_CFG_CR_PASSWORD.",
+        )
+    except ConvoyError as error:
+        return warning(f"The mirror {name} could not be asked from this host: {error}.", _PROBES)
+    if lacking:
+        message = f"The mirror {name} lacks {len(lacking)} of the {len(assets.images)} images of build {assets.build}: {some(lacking, 2)}."
+        return failure(message, "Mirror this build, or give the assets of the build that was mirrored.")
+    return passed(f"The mirror {name} has all {len(assets.images)} images.")
+
+
+def warehouse(site: Site) -> Finding:
+    settings = site.settings
+    offline = settings["viya_method"] == "apply" or (
+        settings["viya_method"] == "orchestration" and settings.cfg("BELOW_THE_LINE")
+    )
+    if offline or not settings.mirrored:
+        return skipped(
+            "Only a mirror suggests that SAS's warehouse is out of reach."
+            if not offline
+            else "The warehouse is not needed."
+        )
+    if settings.cfg("REPOSITORY_WAREHOUSE"):
+        return passed("A repository warehouse is named beside the mirror.")
+    message = (
+        "A mirror registry is not enough for the operator: Pods must also reach SAS's warehouse, ses.sas.download."
+    )
+    return warning(message, f"Allow that, set V4_CFG_REPOSITORY_WAREHOUSE, or use viya_method: apply. {_PROBES}")
+
+
+def nfs_paths(site: Site) -> Finding:
+    settings = site.settings
+    if not settings.cfg("RWX_FILESTORE_ENDPOINT"):
+        return skipped("No NFS server is given.")
+    paths = [settings.cfg(f"RWX_FILESTORE_{name}_PATH") for name in ("DATA", "HOMES")]
+    paths += [shared_class_values(settings)["parameters"]["share"]] if NFS.wanted(settings) else []
+    mounts = f"Pods will mount {some(paths)} from {settings.cfg('RWX_FILESTORE_ENDPOINT')}"
+    if settings.uses_jump_server:
+        return passed(f"{mounts}; the folders for data and homes are made through the jump server.")
+    return warning(f"{mounts}, and nothing here makes those folders.", f"Make sure that they exist. {_PROBES}")

@@ -1,0 +1,113 @@
+"""Checks of the order's files, and of the kustomization that is made from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._base import programs
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, Level, failure, passed, skipped, unknown, warning
+from ...module_utils._base.words import count
+from .._settings.table import ORDER_FILES
+from .._viya import kustomization, order
+from .._viya.recipe import Recipe
+from .endpoint import as_failure
+from .site import NotChecked, Site
+
+_NOTICE_DAYS = 30
+_DOWNLOAD = ("V4_CFG_ORDER_NUMBER", "V4_CFG_APIM_CLIENT_ID", "V4_CFG_APIM_CLIENT_SECRET")
+
+
+def order_files(site: Site) -> Finding:
+    settings = site.settings
+    lacking = [name for name in order.CACHED if not order.path_of(settings, name)]
+    if not settings.cfg("DEPLOYMENT_ASSETS") and site.read_assets() is None:
+        lacking.insert(0, "V4_CFG_DEPLOYMENT_ASSETS")
+    if not lacking:
+        return passed("The assets, the licence and the certificates are on this host.")
+    what = ", ".join(ORDER_FILES[name] for name in lacking)
+    if unset := [name for name in _DOWNLOAD if not settings[name]]:
+        return failure(
+            f"The order's {what} cannot be found here, or downloaded.",
+            f"Set {', '.join(lacking)}; or set {', '.join(unset)}.",
+        )
+    return passed(f"The order's {what} will be downloaded.")
+
+
+def assets(site: Site) -> Finding:
+    try:
+        site.read_assets()
+        found = site.assets
+        return passed(f"The assets of {found.cadence} {found.version}, build {found.build}, are intact.")
+    except ConvoyError as error:
+        return as_failure(error)
+
+
+def assets_agree(site: Site) -> Finding:
+    found, settings = site.assets, site.settings
+    stated = {
+        "V4_CFG_CADENCE_NAME": found.cadence,
+        "V4_CFG_CADENCE_VERSION": found.version,
+        **({} if settings.cfg("CADENCE_RELEASE") == "latest" else {"V4_CFG_CADENCE_RELEASE": found.build}),
+    }
+    if differing := [
+        f"{name} is {settings[name]}" for name, value in stated.items() if settings[name] not in (None, value)
+    ]:
+        message = (
+            f"The assets are of {found.cadence} {found.version} (build {found.build}), but {' and '.join(differing)}."
+        )
+        return failure(message, "Give the matching assets, or remove the variable.")
+    return passed("The assets agree with the variables.")
+
+
+def _file(site: Site, name: str) -> str:
+    if path := order.path_of(site.settings, name):
+        return path
+    raise NotChecked(unknown(f"The {ORDER_FILES[name]} file is not downloaded yet."))
+
+
+def licence(site: Site) -> Finding:
+    path = _file(site, "V4_CFG_LICENSE")
+    try:
+        expiry = order.licence_expiry(order.read_licence(path), path)
+    except ConvoyError as error:
+        return as_failure(error)
+    if expiry is None:
+        return unknown(
+            "The licence is a JWT, and has no exp claim that tells when it ends.", "See the date at my.sas.com."
+        )
+    fix = f"Get the renewed one from my.sas.com, and replace {path}."
+    if expiry < site.today:
+        return failure(f"The licence expired on {expiry}.", fix)
+    return (
+        warning(f"The licence expires on {expiry}.", fix)
+        if (expiry - site.today).days <= _NOTICE_DAYS
+        else passed(f"The licence lasts until {expiry}.")
+    )
+
+
+def entitlement(site: Site) -> Finding:
+    try:
+        order.read_entitlement(_file(site, "V4_CFG_CERTS"))
+    except ConvoyError as error:
+        return as_failure(error)
+    return passed("The certificates zip holds the entitlement and SAS's CA.")
+
+
+def kustomization_builds(site: Site) -> Iterator[Finding]:
+    settings = site.settings
+    recipe = Recipe(settings, site.assets, "not-needed-for-a-trial")
+    if any(finding.level is Level.FAIL for finding in settings.findings):
+        raise NotChecked(unknown("The settings have mistakes."))
+    if not recipe.release.is_from(kustomization.OLDEST):
+        raise NotChecked(skipped("The release is too old for this collection."))
+    try:
+        composed = kustomization.compose(recipe)
+        yield from (warning(text) for text in composed.warnings)
+        if not (programs.find("kustomize", settings.env) or programs.find("kubectl", settings.env)):
+            raise NotChecked(unknown("There is no kustomize to build it with."))
+        manifest = kustomization.build_viya(recipe, composed)
+    except ConvoyError as error:
+        yield as_failure(error)
+    else:
+        yield passed(f"The kustomization builds, to {count(manifest.count(chr(10) + '---' + chr(10)) + 1, 'object')}.")

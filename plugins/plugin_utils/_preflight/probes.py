@@ -1,0 +1,197 @@
+"""Live probes: small Pods and a claim that try what Viya will need, and are removed again."""
+
+from __future__ import annotations
+
+import contextlib
+import secrets
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from ...module_utils._base.deadline import Deadline
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, Level, is_named, passed, skipped, unknown, warning
+from ...module_utils._base.objects import Object, dig
+from ...module_utils._batch import kinds
+from .._runs import Red, Run
+from .._viya.recipe import resource
+from .site import NotChecked, Site
+
+LABEL = "convoy.k8s/probe"
+_STORAGE_WORDS = ("PersistentVolumeClaim", "cannot mount", "cannot attach", "exit code")
+
+
+class Probe(NamedTuple):
+    id: str
+    goal: str  # completes "A Pod can ..."
+    fix: str
+    command: list[str]
+    volume: Object | None = None
+    level: Level = Level.FAIL
+
+
+def _reach(check: str, what: str, host: str, port: int, fix: str, level: Level = Level.FAIL) -> Probe:
+    return Probe(
+        check, f"reach {what} at {host}:{port}", fix, ["nc", "-w", "5", host, str(port), "-e", "true"], level=level
+    )
+
+
+def _reach_url(check: str, what: str, url: str, fix: str, level: Level) -> Probe:
+    parts = urlsplit(url if "://" in url else f"https://{url}")
+    return _reach(check, what, parts.hostname or "", parts.port or (80 if parts.scheme == "http" else 443), fix, level)
+
+
+def _wanted(site: Site, claim: str | None) -> Iterator[Probe]:
+    settings, cfg = site.settings, site.settings.cfg
+    if claim:
+        goal = f"write to a ReadWriteMany claim of class {cfg('STORAGECLASS')}"
+        yield Probe(
+            "probes.claim",
+            goal,
+            "Repair the class or its driver.",
+            ["touch", "/probe/probe"],
+            {"persistentVolumeClaim": {"claimName": claim}},
+        )
+    for name in ("DATA", "HOMES") if cfg("RWX_FILESTORE_ENDPOINT") and not settings.uses_jump_server else ():
+        nfs = {"server": cfg("RWX_FILESTORE_ENDPOINT"), "path": cfg(f"RWX_FILESTORE_{name}_PATH")}
+        fix = f"Make that folder, or set V4_CFG_RWX_FILESTORE_{name}_PATH."
+        yield Probe("probes.nfs", "mount {server}:{path}".format(**nfs), fix, ["true"], {"nfs": nfs})
+    # Nodes pull images, and may have a proxy that Pods lack.
+    yield _reach_url(
+        "probes.registry", "the registry", cfg("CR_URL"), "Open the way, unless the nodes use a proxy.", Level.WARN
+    )
+    if settings["viya_method"] == "operator":
+        fix = "Open the way, set V4_CFG_REPOSITORY_WAREHOUSE, or use viya_method: apply."
+        yield _reach_url(
+            "probes.warehouse", "the warehouse", cfg("REPOSITORY_WAREHOUSE") or "ses.sas.download", fix, Level.FAIL
+        )
+    for role, server in settings.external_servers.items():
+        if server["fqdn"] and role not in settings.proxied_servers:
+            yield _reach(
+                "probes.database",
+                "PostgreSQL",
+                server["fqdn"],
+                server["server_port"],
+                "Let the cluster through its firewall.",
+            )
+
+
+def _pod(name: str, probe: Probe, image: str) -> Object:
+    container = {
+        "name": "probe",
+        "image": image,
+        "command": probe.command,
+        "resources": {key: {"cpu": "50m", "memory": "32Mi"} for key in ("requests", "limits")},
+        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+        "volumeMounts": [{"name": "probe", "mountPath": "/probe"}] if probe.volume else [],
+    }
+    spec = {
+        "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": 1,
+        "automountServiceAccountToken": False,
+        "tolerations": [{"key": "workload.sas.com/class", "operator": "Exists"}],
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": 1001,
+            "fsGroup": 1001,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "containers": [container],
+        "volumes": [{"name": "probe", **probe.volume}] if probe.volume else [],
+    }
+    return resource("v1", "Pod", name, {"labels": {LABEL: "true"}}, spec=spec)
+
+
+def live_probes(site: Site) -> list[Finding]:
+    settings = site.settings
+    if not settings["preflight_probes"] or site.run.check_mode:
+        raise NotChecked(
+            skipped("Check mode creates nothing." if settings["preflight_probes"] else "preflight_probes is off.")
+        )
+    stem = f"convoy-probe-{secrets.token_hex(3)}"
+    # In Viya's own namespace if there is one, since its network policies and quotas will apply to Viya.
+    own = not site.cluster.client.find(kinds.NAMESPACES.path(name=site.namespace))
+    has_class = settings.cfg("STORAGECLASS") in [obj["metadata"]["name"] for obj in site.objects(kinds.STORAGE_CLASSES)]
+    probes = {
+        f"{stem}-{n}": p
+        for n, p in enumerate(_wanted(site, stem if has_class else None))
+        if not is_named(p.id, settings["preflight_skip"])
+    }
+    objects = [_pod(name, probe, settings["preflight_probe_image"]) for name, probe in probes.items()]
+    if any(probe.id == "probes.claim" for probe in probes.values()):
+        spec = {
+            "accessModes": ["ReadWriteMany"],
+            "storageClassName": settings.cfg("STORAGECLASS"),
+            "resources": {"requests": {"storage": "1Gi"}},
+        }
+        objects.append(resource("v1", "PersistentVolumeClaim", stem, {"labels": {LABEL: "true"}}, spec=spec))
+    objects += [resource("v1", "Namespace", stem, {"labels": {LABEL: "true"}})] if own else []
+    findings = (
+        []
+        if has_class
+        else [
+            unknown(f"The StorageClass {settings.cfg('STORAGECLASS')} does not exist yet.")._replace(id="probes.claim")
+        ]
+    )
+    run, common = (
+        Run(settings, progress=site.run.progress),
+        {"resource_definition": objects, "namespace": stem if own else site.namespace},
+    )
+    try:
+        finished = [{"kind": "Pod", "ready": "status.phase == 'Succeeded'"}]
+        result = run.apply(
+            "The probes",
+            **common,
+            wait_timeout=settings["preflight_probe_timeout"],
+            wait_rules=finished,
+            continue_on_error=True,
+            return_objects=True,
+        )
+        findings += [_finding(probe, name, result) for name, probe in probes.items()]
+        _release_volume(site, result)
+    finally:
+        try:
+            run.apply("The probes", **common, state="absent", wait_timeout=60)
+        except Red as red:
+            findings.append(
+                warning(f"The probes could not all be removed. {red}", f"Delete what has the label {LABEL}.")._replace(
+                    id="probes"
+                )
+            )
+    return findings
+
+
+def _finding(probe: Probe, name: str, result: Object) -> Finding:
+    record = next(record for record in result["objects"] if record["name"] == name)
+    if record["status"] == "ready":
+        return passed(f"A Pod can {probe.goal}.")._replace(id=probe.id)
+    cause = next(
+        (c["cause"] for c in result["causes"] if any(held.endswith(f"/{name}") for held in c["objects"])),
+        record["message"],
+    )
+    if any(word in cause for word in (_STORAGE_WORDS if probe.volume else _STORAGE_WORDS[-1:])):
+        return Finding(
+            probe.level, f"A Pod cannot {probe.goal}." + f" {cause}" * bool(probe.volume), probe.fix, probe.id
+        )
+    return Finding(
+        Level.UNKNOWN,
+        f"The Pod that was to {probe.goal} did not run. {cause}",
+        "Check preflight_probe_image.",
+        probe.id,
+    )
+
+
+def _release_volume(site: Site, result: Object) -> None:
+    """A volume that was made for the probe goes with it, even if its class would retain it."""
+    client = site.cluster.client.within(Deadline(10))
+    for entry in dig(result, "result", "results") or ():
+        if volume := dig(entry, "result", "spec", "volumeName"):
+            with contextlib.suppress(ConvoyError):
+                path = kinds.VOLUMES.path(name=volume)
+                if volume == f"pvc-{entry['result']['metadata']['uid']}":
+                    client.request(
+                        "PATCH",
+                        path,
+                        {"spec": {"persistentVolumeReclaimPolicy": "Delete"}},
+                        content_type="application/merge-patch+json",
+                    )

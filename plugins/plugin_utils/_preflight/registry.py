@@ -1,0 +1,80 @@
+"""Asks a container registry which images it has."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+import threading
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._cluster.web import Web
+
+_MANIFESTS = ", ".join(
+    f"application/vnd.{name}+json"
+    for name in (
+        "oci.image.index.v1",
+        "oci.image.manifest.v1",
+        "docker.distribution.manifest.list.v2",
+        "docker.distribution.manifest.v2",
+    )
+)
+
+
+class LoginRefused(ConvoyError):
+    pass
+
+
+class Registry:
+    def __init__(self, prefix: str, secure: bool, login: tuple[str, str] | None, env: Mapping[str, str]) -> None:
+        """`prefix` is the host, with the path that image names start with."""
+        host, _, path = prefix.partition("/")
+        self._root = f"{'https' if secure else 'http'}://{host}/v2/{path}".rstrip("/")
+        self._basic = {"Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"} if login else {}
+        self._web = Web(env, seconds=3)
+        self._failed = threading.Event()
+
+    def lacking(self, images: list[str]) -> list[str]:
+        if images:
+            self._has(images[0])  # a wrong login is tried only once, which locks no account
+        with ThreadPoolExecutor(16) as workers:
+            return [image for image, there in zip(images, workers.map(self._has, images), strict=True) if not there]
+
+    def _has(self, image: str) -> bool:
+        if self._failed.is_set():
+            raise ConvoyError("it stopped answering")
+        name, _, reference = image.partition("@") if "@" in image else image.rpartition(":")
+        url = f"{self._root}/{name.partition(':')[0]}/manifests/{reference}"
+        try:
+            reply = self._web.request("HEAD", url, {"Accept": _MANIFESTS})
+            if reply.status == 401:
+                reply = self._web.request(
+                    "HEAD",
+                    url,
+                    {"Accept": _MANIFESTS, **self._authorization(reply.headers.get("WWW-Authenticate", ""))},
+                )
+        except ConvoyError:
+            self._failed.set()
+            raise
+        if reply.status in (401, 403):
+            raise LoginRefused
+        if reply.status not in (200, 404):
+            raise ConvoyError(f"it answered HTTP {reply.status}")
+        return reply.status == 200
+
+    def _authorization(self, challenge: str) -> dict[str, str]:
+        fields = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
+        realm = fields.pop("realm", "")
+        if not challenge.lower().startswith("bearer") or not realm.startswith(
+            ("https://", self._root.partition("/v2")[0])
+        ):
+            return self._basic
+        reply = self._web.request("GET", f"{realm}?{urlencode(fields)}", self._basic)
+        try:
+            answer = json.loads(reply.data)
+            return {"Authorization": f"Bearer {answer.get('token') or answer['access_token']}"}
+        except (ValueError, LookupError, AttributeError):
+            raise LoginRefused from None

@@ -1,0 +1,135 @@
+"""What the checks look at. Each thing is fetched once, by whichever check first asks for it."""
+
+from __future__ import annotations
+
+import datetime
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, skipped, unknown
+from ...module_utils._base.objects import Object
+from ...module_utils._cluster import reads
+from ...module_utils._cluster.cluster import Cluster
+from ...module_utils._cluster.discovery import Resource
+from ...module_utils._helm.records import Revision, latest_revisions
+from .._runs import Run
+from .._versions.minors import parse_minor
+from .._versions.releases import Release
+from .._viya import installed, order
+from .._viya.assets import Assets
+
+PROBE_SECONDS = 3.0  # for anything outside the cluster
+_T = TypeVar("_T")
+
+
+class NotChecked(Exception):
+    """Ends a check that lacks what it needs."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding.message)
+        self.finding = finding
+
+
+class Site:
+    def __init__(self, run: Run, today: datetime.date) -> None:
+        self.run, self.settings, self.today = run, run.settings, today
+        self.connected: Cluster | None = None
+        self._known: dict[object, Any] = {}
+        self._locks: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
+
+    def will_run(self, component: str) -> bool:
+        return component in self.settings.components
+
+    @property
+    def needs_cluster(self) -> bool:
+        return bool(self.will_run("baseline") or self.settings["DEPLOY"])
+
+    def once(self, key: object, fetch: Callable[[], _T]) -> _T:
+        with self._locks[key]:
+            if key not in self._known:
+                try:
+                    self._known[key] = fetch()
+                except (ConvoyError, NotChecked) as error:
+                    self._known[key] = error
+        if isinstance(self._known[key], Exception):
+            raise self._known[key]
+        return cast("_T", self._known[key])
+
+    @property
+    def cluster(self) -> Cluster:
+        if self.connected is None:
+            raise NotChecked(
+                unknown("There is no connection to the cluster.") if self.needs_cluster else skipped("DEPLOY is false.")
+            )
+        return self.connected
+
+    @property
+    def minor(self) -> int:
+        return parse_minor(self.cluster.client.version)
+
+    def objects(self, resource: Resource, namespace: str = "", labels: str = "") -> list[Object]:
+        client = self.cluster.client
+        return self.once(
+            (resource, namespace, labels),
+            lambda: reads.list_all(client, resource, namespace, {"labelSelector": labels}),
+        )
+
+    def serves(self, group: str, kind: str) -> bool:
+        return self.cluster.discovery.find_in_group(group, kind) is not None
+
+    @property
+    def helm_releases(self) -> dict[tuple[str, str], Revision]:
+        client = self.cluster.client
+        return self.once("helm", lambda: latest_revisions(client))
+
+    @property
+    def namespace(self) -> str:
+        if not self.settings["NAMESPACE"]:
+            raise NotChecked(unknown("NAMESPACE is not set."))
+        return str(self.settings["NAMESPACE"])
+
+    @property
+    def installed(self) -> installed.Installed | None:
+        cluster, namespace = self.cluster, self.namespace
+        return self.once("installed", lambda: installed.installed_release(cluster, namespace))
+
+    def read_assets(self) -> Assets | None:
+        """Raises if they are broken."""
+        return self.once("assets", lambda: order.find_assets(self.settings, self._installed_build()))
+
+    def _installed_build(self) -> str:
+        try:
+            present = self.installed
+        except (ConvoyError, NotChecked):
+            return ""
+        return present.build if present and str(present) == str(self.settings.release or present) else ""
+
+    @property
+    def assets(self) -> Assets:
+        try:
+            assets = self.read_assets()
+        except ConvoyError:
+            raise NotChecked(unknown("The assets cannot be read.")) from None
+        if assets is None:
+            raise NotChecked(unknown("The assets are not downloaded yet."))
+        return assets
+
+    def find_release(self) -> Release | None:
+        """As the variables name it, or else the assets."""
+        settings = self.settings
+        if settings.release and settings.cfg("CADENCE_NAME"):
+            return settings.release
+        try:
+            of_assets = settings.table.find(self.assets.version, self.assets.cadence)
+        except (ConvoyError, NotChecked):
+            return settings.release
+        return of_assets if not settings.release or of_assets.version == settings.release.version else settings.release
+
+    @property
+    def release(self) -> Release:
+        if found := self.find_release():
+            return found
+        raise NotChecked(unknown("The Viya release is not known."))

@@ -1,0 +1,68 @@
+"""Runs all checks side by side, and reports."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+from concurrent.futures import ThreadPoolExecutor
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, is_named, or_passed, skipped, unknown, waive, warning
+from ...module_utils._base.objects import Object
+from ...module_utils._base.words import did_you_mean
+from ...module_utils._cluster.errors import ApiError
+from .._reports.report import Report
+from .._runs import Run
+from . import endpoint
+from .checks import CHECKS, Check
+from .site import NotChecked, Site
+
+
+def examine(run: Run, today: datetime.date) -> Report:
+    settings, site = run.settings, Site(run, today)
+    findings = [
+        finding._replace(id=finding.id or "settings")
+        for finding in or_passed(settings.findings, "The settings are sound.")
+    ]
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(CHECKS)) as workers:
+        findings += endpoint.connect(site, stack)
+        due = [check for check in CHECKS if any(map(site.will_run, check.parts))]
+        findings += (finding for found in workers.map(lambda check: _run(check, site), due) for finding in found)
+        version = site.connected.client.version if site.connected else ""
+        release = site.find_release()
+    findings += _unknown_ids([*settings["preflight_waive"], *settings["preflight_skip"]], findings)
+    return Report("preflight", waive(findings, settings["preflight_waive"]), today, settings.table, version, release)
+
+
+def preflight(run: Run) -> Object:
+    report = examine(run, datetime.date.today())
+    return report.deliver(run.settings["preflight_report_dir"])
+
+
+def _run(check: Check, site: Site) -> list[Finding]:
+    found: list[Finding] = []
+    try:
+        if is_named(check.id, site.settings["preflight_skip"]):
+            raise NotChecked(skipped("It is in preflight_skip."))
+        outcome = check.run(site)
+        for finding in [outcome] if isinstance(outcome, Finding) else outcome:
+            found.append(finding)  # one by one, so that those before an error are kept
+    except NotChecked as stop:
+        found.append(stop.finding)
+    except ApiError as error:
+        found.append(unknown(f"The cluster did not say: {error}", "Grant that right." if error.status == 403 else ""))
+    except ConvoyError as error:
+        found.append(unknown(str(error)))
+    return [finding._replace(id=finding.id or check.id) for finding in found or [skipped("It does not apply.")]]
+
+
+def _unknown_ids(names: list[str], findings: list[Finding]) -> list[Finding]:
+    known = {*(check.id for check in CHECKS), *(finding.id for finding in findings)}
+    return [
+        warning(
+            f"preflight_waive or preflight_skip names {name}, which is no check.{did_you_mean(name, known)}"
+        )._replace(id="settings")
+        for name in map(str, names)
+        if name.split(".")[0] not in ("settings", "probes", "eks")
+        and not any(is_named(check, [name]) for check in known)
+    ]

@@ -1,0 +1,159 @@
+"""Checks of Viya's, Kubernetes' and the charts' versions against each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._base.findings import Finding, failure, passed, skipped, unknown, warning
+from ...module_utils._base.objects import dig
+from ...module_utils._base.words import some
+from ...module_utils._batch.kinds import NODES
+from ...module_utils._helm import records
+from .._baseline.charts import CONTOUR, NEWEST, version_for, wanted_charts
+from .._versions import compatibility, upgrades
+from .._versions.lifecycle import support_for
+from .._versions.minors import minor_text, numbers, parse_minor
+from .._viya.kustomization import OLDEST
+from .site import Site
+
+OWN_ROWS = "viya_cadences: "
+CONTOUR_SINCE = "2026.02"
+
+
+def cadence(site: Site) -> Finding:
+    if release := site.find_release():
+        return passed(f"The release is {release}.")
+    if not site.will_run("viya") and site.settings.cfg("INGRESS_TYPE") != "ingress":
+        return warning("V4_CFG_CADENCE_VERSION is not set, so the baseline is not checked against Viya.", "Set it.")
+    fitting = f" {compatibility.fitting_releases(site.minor, site.settings.table)}" if site.connected else ""
+    return failure(
+        "V4_CFG_CADENCE_VERSION is not set, and there are no assets to read it from. It has no default here; "
+        "viya4-deployment would silently take lts 2022.09.",
+        f"Set V4_CFG_CADENCE_NAME and V4_CFG_CADENCE_VERSION.{fitting}",
+    )
+
+
+def deployable(site: Site) -> Finding:
+    release = site.release
+    if not release.is_from(OLDEST):
+        return failure(
+            f"{release} is older than {OLDEST}, the first that this collection deploys.", "Choose a later release."
+        )
+    if site.settings["viya_method"] == "orchestration" and not release.is_from("2022.12"):
+        return failure(f"{release} has no sas-orchestration deploy.", "Use the operator, or 2022.12 or later.")
+    return passed(f"{release} can be deployed.")
+
+
+def server(site: Site) -> Finding:
+    verdict = compatibility.judge(site.release, site.minor, site.settings.table, OWN_ROWS)
+    if verdict.supported is None:
+        return unknown(verdict.message, verdict.advice)
+    if not verdict.supported or (verdict.annotations and site.settings["viya_method"] == "orchestration"):
+        return failure(verdict.message, verdict.advice)
+    if verdict.annotations and site.settings["viya_method"] == "operator":
+        return warning(
+            verdict.message, f"{verdict.advice} The viya role adds the annotation; with another tool, add it yourself."
+        )
+    return passed(verdict.message)
+
+
+def kubelets(site: Site) -> Finding:
+    release = site.release
+    versions = {
+        node["metadata"]["name"]: dig(node, "status", "nodeInfo", "kubeletVersion") for node in site.objects(NODES)
+    }
+    minors = {name: parse_minor(version) for name, version in versions.items() if version}
+    if not (minors and release.minors):
+        return unknown("No node tells its version." if release.minors else f"The range of {release} is not known.")
+    if outside := [f"{name} ({minor_text(minor)})" for name, minor in minors.items() if minor not in release.minors]:
+        return failure(
+            f"{release} supports Kubernetes {release.span}, unlike the kubelet on {some(outside)}.",
+            "Bring the nodes into that range.",
+        )
+    return passed(f"All kubelets are within {release.span}.")
+
+
+def provider_support(site: Site) -> Finding:
+    support = support_for(site.minor, site.settings["PROVIDER"], site.cluster.client.version, site.today)
+    if support.ending is None:
+        return unknown(support.message)
+    return (
+        warning(support.message, "Plan an upgrade; the upgrade_path lookup gives the order.")
+        if support.ending
+        else passed(support.message)
+    )
+
+
+def ingress_type(site: Site) -> Finding:
+    release, kind = site.release, site.settings.cfg("INGRESS_TYPE")
+    if CONTOUR.wanted(site.settings) and not release.is_from(CONTOUR_SINCE):
+        how = "is" if "V4_CFG_INGRESS_TYPE" in site.settings.given else "defaults to"
+        message = (
+            f"V4_CFG_INGRESS_TYPE {how} contour, which Viya supports from {CONTOUR_SINCE}; the release is {release}."
+        )
+        return failure(message, "Set V4_CFG_INGRESS_TYPE: ingress, or choose a later release.")
+    return passed(f"{release} works with the ingress type {kind}.")
+
+
+def charts(site: Site) -> Iterator[Finding]:
+    """Outside its range a chart is untested, not broken, so this never fails."""
+    settings, minor = site.settings, site.minor
+    settings.release = release = site.find_release()
+    for chart in wanted_charts(settings):
+        revision = site.helm_releases.get((settings[f"{chart.prefix}_NAMESPACE"], settings[f"{chart.prefix}_NAME"]))
+        installed = records.chart_of(records.content(site.cluster.client, revision))[1] if revision else ""
+        version = version_for(chart, settings, minor, installed)
+        name, series, best = (
+            f"{settings[f'{chart.prefix}_CHART_NAME']} {version}",
+            chart.series_of(version),
+            chart.default_version(minor, release),
+        )
+        fix = (
+            f"Set {chart.prefix}_CHART_VERSION to {best}."
+            if best != version
+            else "No version in our table fits better."
+        )
+        if installed and numbers(version) < numbers(installed):
+            yield warning(
+                f"{name} is asked for, and {installed} is installed.",
+                "Remove the version unless you mean to downgrade.",
+            )
+        elif series is None:
+            yield unknown(f"Which Kubernetes versions {name} supports is not known.")
+        elif not series.low <= minor <= series.high:
+            span = f"{minor_text(series.low)} " + (
+                "and later" if series.high == NEWEST else f"to {minor_text(series.high)}"
+            )
+            yield warning(f"{name} is tested on Kubernetes {span}, and this is {minor_text(minor)}.", fix)
+        elif release and not chart.suits(version, release):
+            yield warning(f"{name} is not a version that SAS names for {release}.", fix)
+        else:
+            yield passed(f"{name} fits.")
+
+
+def installed_release(site: Site) -> Finding:
+    present, wanted, settings = site.installed, site.release, site.settings
+    if present is None:
+        return skipped("No Viya is installed in the namespace.")
+    old = settings.table.find(present.version, present.cadence)
+    assets = site.read_assets()
+    older_build = old == wanted and assets and numbers(assets.build) < numbers(present.build)
+    if wanted.order[0] < old.order[0] or older_build:
+        asked = f"its build {assets.build}" if assets and older_build else wanted
+        return failure(
+            f"{old} (build {present.build}) is installed, and {asked} would be a downgrade.",
+            "Viya cannot go back. Choose this release or a later one.",
+        )
+    if old == wanted:
+        return passed(f"{old} is installed, and stays.")
+    if settings["viya_method"] == "apply":
+        return failure(
+            f"{old} is installed, and viya_method: apply cannot change it to {wanted}.",
+            "A change of version needs SAS's own steps: use the operator or sas-orchestration.",
+        )
+    path = upgrades.plan(upgrades.State(old, site.minor), wanted, None, settings.table)
+    order = f" {' '.join(path['message'].splitlines()[:-1])}" if len(path["steps"]) > 1 else ""
+    return warning(
+        f"This updates {old} to {wanted}.{order}",
+        "Read SAS's deployment notes for every version in between, and take a backup.",
+    )

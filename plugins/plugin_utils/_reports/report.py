@@ -1,0 +1,77 @@
+"""A list of findings, and the three forms in which it reaches people and programs."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, Level, by_severity
+from ...module_utils._base.objects import Object
+from ...module_utils._base.words import count, one_line
+from .._versions.releases import Release, Table
+from . import page, terminal
+
+FORMAT = 1
+_FAILURES_IN_FULL = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    findings: list[Finding]
+    day: datetime.date
+    table: Table | None = None
+    kubernetes: str = ""
+    release: Release | None = None
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level is Level.FAIL]
+
+    def as_data(self) -> Object:
+        levels = Counter(finding.level for finding in self.findings)
+        return {
+            "format": FORMAT,
+            "date": self.day.isoformat(),
+            "passed": not self.failures,
+            "kubernetes": self.kubernetes or None,
+            "release": str(self.release) if self.release else None,
+            "summary": {level.value: levels[level] for level in Level},
+            "findings": [finding.as_record() for finding in by_severity(self.findings)],
+        }
+
+    def deliver(self, folder: str | None) -> Object:
+        """A step's result. `table` is for the action plugin to print."""
+        data = self.as_data()
+        lines = terminal.table(self.findings)
+        if folder:
+            _save(folder, f"{self.name}.json", json.dumps(data, indent=2) + "\n")
+            lines.append(f"Report: {_save(folder, f'{self.name}.html', page.render(self.name, data, self.table))}")
+        return {**data, "table": "\n".join(lines), "msg": self._verdict()}
+
+    def _verdict(self) -> str:
+        failures = self.failures
+        if not failures:
+            return f"The {self.name} found no failure."
+        head = f"The {self.name} found {count(len(failures), 'failure')}"
+        if len(failures) > _FAILURES_IN_FULL:
+            return f"{head}, shown above: {', '.join(dict.fromkeys(finding.id for finding in failures))}."
+        return "\n".join([f"{head}.", *(one_line(f"{f.id}: {f.message} {f.fix}") for f in failures)])
+
+
+def _save(folder: str, name: str, text: str) -> str:
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False, encoding="utf-8", errors="replace") as file:
+            file.write(text)
+        os.replace(file.name, os.path.join(folder, name))
+    except OSError as error:
+        raise ConvoyError(
+            f"Cannot write the report into {folder}: {error.strerror}. Correct preflight_report_dir."
+        ) from None
+    return os.path.join(folder, name)

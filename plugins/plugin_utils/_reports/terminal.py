@@ -1,0 +1,37 @@
+"""Findings as a short table: what needs attention, and a count of the rest."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+
+from ...module_utils._base.findings import Finding, Level, by_severity
+from ...module_utils._base.words import one_line, some
+
+WIDTH = 118
+_MARGIN = " " * 9
+
+
+def table(findings: list[Finding]) -> list[str]:
+    rows: dict[tuple[Level, str, str], list[str]] = {}
+    for finding in by_severity(findings):
+        if finding.level in (Level.FAIL, Level.WARN, Level.UNKNOWN):
+            rows.setdefault(finding[:3], []).append(finding.id)
+    lines = []
+    for (level, message, fix), ids in rows.items():
+        lines += _wrapped(f"{level.value.upper():<9}", f"[{some(ids)}] {message}")
+        if fix:  # a command stays on one line, so that it can be copied
+            lines += [f"{_MARGIN}Fix: {one_line(fix)}"] if fix.startswith("aws ") else _wrapped(_MARGIN, f"Fix: {fix}")
+    levels = Counter(finding.level for finding in findings)
+    return [*lines, ", ".join(f"{levels[level]} {level.value}" for level in Level if levels[level])]
+
+
+def _wrapped(head: str, text: str) -> list[str]:
+    return textwrap.wrap(
+        one_line(text),
+        WIDTH,
+        initial_indent=head,
+        subsequent_indent=_MARGIN,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,105 @@
+"""The settings of one run, typed and complete, with what was wrong in them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.findings import Finding, Level
+from ...module_utils._base.objects import Object
+from .._versions.releases import Release, Table
+from .table import SETTINGS
+from .terraform_state import State
+
+_INTERNAL = {
+    "aws": {"service.beta.kubernetes.io/aws-load-balancer-internal": "true"},
+    "azure": {"service.beta.kubernetes.io/azure-load-balancer-internal": "true"},
+    "gcp": {"networking.gke.io/load-balancer-type": "Internal"},
+}
+
+
+@dataclass(repr=False)
+class Settings:
+    components: tuple[str, ...]
+    env: Mapping[str, str]
+    values: Object = field(default_factory=dict)
+    given: set[str] = field(default_factory=set)
+    state: State = field(default_factory=State)
+    findings: list[Finding] = field(default_factory=list)
+    table: Table = field(default_factory=Table)
+    release: Release | None = None  # as the variables name it; later, as the assets do
+    kubeconfig: Any = None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    def cfg(self, name: str) -> Any:
+        return self.values[f"V4_CFG_{name}"]
+
+    def uses(self, name: str) -> bool:
+        setting = SETTINGS[name]
+        return bool(set(setting.parts) & set(self.components) and setting.when(self.values))
+
+    def mistake(self, name: str, message: str, fix: str, matters: bool = True) -> None:
+        """It only warns if this run does not use the setting."""
+        if any(
+            finding.id == f"settings.{name}" and finding.message.split()[0] == message.split()[0]
+            for finding in self.findings
+        ):
+            return  # a value that was refused is not reported again as missing
+        used = name not in SETTINGS or self.uses(name)
+        note = "" if used else " This run does not use it."
+        self.findings.append(
+            Finding(Level.FAIL if used and matters else Level.WARN, message + note, fix, f"settings.{name}")
+        )
+
+    @property
+    def connection(self) -> Object:
+        return {"kubeconfig": self.kubeconfig, "context": self["kube_context"]}
+
+    @property
+    def deploy_dir(self) -> Path:
+        return Path(self["DEPLOY_DIR"])
+
+    @property
+    def servers(self) -> dict[str, Object]:
+        servers: dict[str, Object] = self.cfg("POSTGRES_SERVERS")
+        return servers
+
+    @property
+    def internal_postgres(self) -> bool:
+        return bool(self.servers.get("default", {}).get("internal"))
+
+    @property
+    def external_servers(self) -> dict[str, Object]:
+        return {role: server for role, server in self.servers.items() if server["internal"] is False}
+
+    @property
+    def proxied_servers(self) -> dict[str, Object]:
+        return {r: s for r, s in self.external_servers.items() if self["PROVIDER"] == "gcp" and s["service_account"]}
+
+    @property
+    def tls(self) -> bool:
+        return bool(self.cfg("TLS_MODE") != "disabled")
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(self.cfg("CR_HOST") != "cr.sas.com")
+
+    @property
+    def load_balancer_annotations(self) -> Object:
+        provider = self["PROVIDER"]
+        always = {"service.beta.kubernetes.io/aws-load-balancer-type": "nlb"} if provider == "aws" else {}
+        return {**always, **(_INTERNAL.get(provider, {}) if self.cfg("INGRESS_MODE") == "private" else {})}
+
+    @property
+    def operator_namespace(self) -> str:
+        own = self["V4_DEPLOYMENT_OPERATOR_SCOPE"] == "namespace"
+        return str(self["NAMESPACE" if own else "V4_DEPLOYMENT_OPERATOR_NAMESPACE"])
+
+    @property
+    def uses_jump_server(self) -> bool:
+        key = self["JUMP_SVR_PRIVATE_KEY"] or self.state.ssh_key
+        return bool(self["JUMP_SVR_HOST"] and self["JUMP_SVR_USER"] and key and self.cfg("MANAGE_STORAGE"))

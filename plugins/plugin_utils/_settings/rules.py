@@ -1,0 +1,153 @@
+"""What is missing from the settings, and what contradicts itself."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from .model import Settings
+from .table import SETTINGS
+
+Mistake = tuple[str, str, str]  # the variable, what is wrong, the fix
+
+_DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+_QUANTITY = r"[0-9]+(\.[0-9]+)?([mkMGT]|[KMGT]i)?"
+_CRON = r"@\w+|(\S+\s+){4}\S+"
+_FORMS = {
+    "NAMESPACE": (_DNS_LABEL, "lower-case letters, digits and hyphens"),
+    "V4_DEPLOYMENT_OPERATOR_NAMESPACE": (_DNS_LABEL, "lower-case letters, digits and hyphens"),
+    "CLUSTER_NAME": (r"(?!\.\.?$)[^/]+", "a name that can be a folder's"),
+    "V4_CFG_INGRESS_FQDN": (
+        rf"{_DNS_LABEL}(\.{_DNS_LABEL})*",
+        "a host name in lower case, without scheme, port or path",
+    ),
+    "V4_CFG_ORDER_NUMBER": (r"[A-Za-z0-9]{6,}", "the six or more letters and digits of your order"),
+    "V4_CFG_CADENCE_RELEASE": (r"latest|\d{8}\.\d+", "a build such as '20250909.1757454425315', or latest"),
+    "V4_CFG_CAS_RAM": (_QUANTITY, "a quantity such as 32Gi"),
+    "V4_CFG_CAS_CORES": (_QUANTITY, "a quantity such as 4 or 3500m"),
+    "V4_CFG_VIYA_START_SCHEDULE": (_CRON, "five fields, as for cron"),
+    "V4_CFG_VIYA_STOP_SCHEDULE": (_CRON, "five fields, as for cron"),
+    "JUMP_SVR_HOST": (r"[\w:][\w.:-]*", "a host name or address"),
+    "JUMP_SVR_USER": (r"\w[\w.@-]*", "a user name"),
+    "baseline_mirror": (r"[\w.:-]+(/[\w.-]+)*/?", "a registry such as mirror.example.com/viya, without a scheme"),
+}
+_PAIRS = (
+    ("V4_CFG_TLS_CERT", "V4_CFG_TLS_KEY"),
+    ("V4_CFG_CAS_RAM", "V4_CFG_CAS_CORES"),
+    ("V4_CFG_CR_USER", "V4_CFG_CR_PASSWORD"),
+    ("V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME", "V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH"),
+)
+_MADE_BY_US = ("BASE_DIR", "DEPLOY_DIR", "preflight_report_dir")
+
+
+def check(settings: Settings) -> None:
+    for rule in (_forms, _files, _required, _postgres, _contradictions):
+        for name, problem, fix in rule(settings):
+            settings.mistake(name, problem, fix)
+    for name, problem, fix in _doubts(settings):
+        settings.mistake(name, problem, fix, matters=False)
+
+
+def _forms(settings: Settings) -> Iterator[Mistake]:
+    for name, (pattern, form) in _FORMS.items():
+        if settings[name] and not re.fullmatch(pattern, settings[name]):
+            yield name, f"{name} is '{settings[name]}'.", f"Write {form}."
+
+
+def _files(settings: Settings) -> Iterator[Mistake]:
+    for name, setting in SETTINGS.items():
+        if (
+            setting.type == "path"
+            and settings[name]
+            and name not in _MADE_BY_US
+            and not os.access(settings[name], os.R_OK)
+        ):
+            path = settings[name] if "\n" not in settings[name] else "a text of several lines"
+            yield name, f"{name} names {path}, which does not exist or cannot be read.", "Correct the path."
+
+
+def _required(settings: Settings) -> Iterator[Mistake]:
+    for name in ("NAMESPACE", "V4_CFG_INGRESS_FQDN"):
+        if not settings[name] and settings.uses(name):
+            yield name, f"{name} is not set.", f"Set it: {SETTINGS[name].about}."
+    for pair in _PAIRS:
+        for name, other in (pair, pair[::-1]):
+            if settings[other] and not settings[name]:
+                yield name, f"{name} is not set, and {other} is of no use without it.", "Set both or neither."
+    tags_aws = settings["PROVIDER"] == "aws" and (
+        settings["CLUSTER_AUTOSCALER_ACCOUNT"] or settings["EBS_CSI_DRIVER_ACCOUNT"]
+    )
+    if tags_aws and "baseline" in settings.components and "CLUSTER_NAME" not in settings.given:
+        yield "CLUSTER_NAME", "CLUSTER_NAME is not set, and the AWS components find their cluster by it.", "Set it."
+    if settings.proxied_servers and not settings["PROVIDER_ACCOUNT"]:
+        yield (
+            "PROVIDER_ACCOUNT",
+            "PROVIDER_ACCOUNT is not set, and the Cloud SQL proxy needs it.",
+            "Set it to the project.",
+        )
+
+
+def _postgres(settings: Settings) -> Iterator[Mistake]:
+    name = "V4_CFG_POSTGRES_SERVERS"
+    for role, server in settings.servers.items():
+        proxied = role in settings.proxied_servers
+        external = (
+            ("admin", "password", "connection_name" if proxied else "fqdn") if server["internal"] is False else ()
+        )
+        for key in ("internal", *external):
+            if server[key] is None and settings.uses(name):
+                yield name, f"{name}.{role}.{key} is not set.", "Set it, indented evenly with that server's other keys."
+        if not re.fullmatch(_DNS_LABEL, role):
+            yield name, f"{name}.{role} is not a usable name.", "Use lower-case letters, digits and hyphens."
+        for key in ("postgres_pvc_storage_size", "backrest_pvc_storage_size"):
+            if not re.fullmatch(_QUANTITY, server[key]):
+                yield name, f"{name}.{role}.{key} is '{server[key]}'.", "Write a quantity such as 128Gi."
+    if {True, False} <= {server["internal"] for server in settings.servers.values()}:
+        yield name, f"{name} mixes internal and external servers.", "Make them all internal, or all external."
+
+
+def _contradictions(settings: Settings) -> Iterator[Mistake]:
+    cfg = settings.cfg
+    if settings["V4MT_ENABLE"]:
+        yield "V4MT_ENABLE", "V4MT_ENABLE is true, and multi-tenancy is not supported.", "Use one Viya for each tenant."
+    if cfg("INGRESS_TYPE") == "istio":
+        fix = "Use contour (Viya 2026.02 and later), or ingress for ingress-nginx."
+        yield "V4_CFG_INGRESS_TYPE", "V4_CFG_INGRESS_TYPE is istio, which Viya has not supported since 2021.", fix
+    if cfg("HA_ENABLED") and cfg("CLUSTER_NODE_POOL_MODE") == "minimal":
+        fix = "Turn it off, or use the standard node pool mode."
+        yield (
+            "V4_CFG_HA_ENABLED",
+            "V4_CFG_HA_ENABLED is true, and the minimal node pool mode runs single replicas.",
+            fix,
+        )
+    if "viya" not in settings.components:
+        return
+    if cfg("MULTI_ZONE_ENABLED") and (settings.internal_postgres or settings["PROVIDER"] == "custom"):
+        problem = "V4_CFG_MULTI_ZONE_ENABLED needs external PostgreSQL, on aws, azure or gcp."
+        yield "V4_CFG_MULTI_ZONE_ENABLED", problem, "Turn it off, or change those."
+    shared = settings["viya_method"] == "operator" and settings["V4_DEPLOYMENT_OPERATOR_SCOPE"] == "cluster"
+    if shared and settings["NAMESPACE"] == settings["V4_DEPLOYMENT_OPERATOR_NAMESPACE"]:
+        name = "V4_DEPLOYMENT_OPERATOR_NAMESPACE"
+        yield (
+            name,
+            f"{name} is Viya's own namespace.",
+            "Choose another, or set V4_DEPLOYMENT_OPERATOR_SCOPE: namespace.",
+        )
+    if settings["viya_method"] == "operator" and not settings["V4_DEPLOYMENT_OPERATOR_ENABLED"]:
+        yield (
+            "viya_method",
+            "viya_method is operator, and V4_DEPLOYMENT_OPERATOR_ENABLED is false.",
+            "Remove one of them.",
+        )
+
+
+def _doubts(settings: Settings) -> Iterator[Mistake]:
+    if "viya" not in settings.components:
+        return
+    if settings.cfg("EMBEDDED_LDAP_ENABLE"):
+        problem = "V4_CFG_EMBEDDED_LDAP_ENABLE is true, so Viya's administrator has a well-known password."
+        yield "V4_CFG_EMBEDDED_LDAP_ENABLE", problem, "Use it only for a trial that strangers cannot reach."
+    if settings["JUMP_SVR_HOST"] and settings.cfg("MANAGE_STORAGE") and not settings.uses_jump_server:
+        problem = "JUMP_SVR_HOST is set without its user or key, so the shared folders will not be made."
+        yield "JUMP_SVR_HOST", problem, "Set JUMP_SVR_USER and JUMP_SVR_PRIVATE_KEY, or make the folders yourself."

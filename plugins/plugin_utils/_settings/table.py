@@ -1,0 +1,429 @@
+"""Every variable that the roles read: those of viya4-deployment, and our own. docs/variables.md is made from this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+Values = Mapping[str, Any]
+When = Callable[[Values], object]
+BASELINE, VIYA, BOTH, NEITHER = ("baseline",), ("viya",), ("baseline", "viya"), ()
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    type: str  # str, path, bool, int, list or dict; version and cidrs are checked more closely
+    default: Any
+    about: str
+    choices: tuple[str, ...] = ()
+    secret: bool = False
+    parts: tuple[str, ...] = BOTH  # the roles that read it
+    when: When = lambda values: True  # whether they read it, given the other values
+    group: str = ""
+
+
+def _row(name: str, kind: str, default: Any, about: str, choices: str = "", secret: bool = False) -> Setting:
+    return Setting(name, kind, default, about, tuple(choices.split()), secret)
+
+
+def _group(title: str, parts: tuple[str, ...], *rows: Setting, when: When = lambda values: True) -> Iterator[Setting]:
+    return (replace(row, group=title, parts=parts, when=when) for row in rows)
+
+
+def downloads(values: Values) -> bool:
+    return not all(values[name] for name in ORDER_FILES)
+
+
+def _on(provider: str) -> When:
+    return lambda values: values["PROVIDER"] == provider
+
+
+def _chart(prefix: str, what: str, release: str, namespace: str, url: str, chart: str) -> Iterator[Setting]:
+    yield _row(f"{prefix}_NAME", "str", release, f"Helm release of {what}")
+    yield _row(f"{prefix}_NAMESPACE", "str", namespace, "Its namespace")
+    yield _row(f"{prefix}_CHART_URL", "str", url, "Its chart repository")
+    yield _row(f"{prefix}_CHART_NAME", "str", chart, "Its chart")
+    yield _row(f"{prefix}_CHART_VERSION", "version", None, "Its version; by default one that fits the cluster")
+    yield _row(f"{prefix}_CONFIG", "dict", {}, "Helm values, merged over ours")
+
+
+def _block_classes(prefix: str, names: tuple[str, str], own: Callable[[str, int], list[Setting]]) -> Iterator[Setting]:
+    for user, name, iops in (("RABBITMQ", names[0], 3000), ("CRUNCHY", names[1], 5000)):
+        stem = f"{prefix}_{user}_STORAGE_CLASS"
+        yield _row(f"{stem}_NAME", "str", name, f"Disk class for {'RabbitMQ' if user == 'RABBITMQ' else 'PostgreSQL'}")
+        yield from own(stem, iops)
+        if user == "CRUNCHY":
+            yield _row(f"{stem}_RECLAIM_POLICY", "str", "Delete", "What becomes of a released disk", "Delete Retain")
+        if prefix != "EBS_CSI":
+            yield _row(f"CREATE_{stem}", "bool", True, "Whether to create it")
+            yield _row(stem, "dict", {}, "Merged over its manifest")
+
+
+ORDER_FILES = {"V4_CFG_DEPLOYMENT_ASSETS": "assets", "V4_CFG_LICENSE": "licence", "V4_CFG_CERTS": "certificates"}
+ZONED_SERVICES = ("RABBITMQ", "CONSUL", "REDIS", "OPENDISTRO", "WORKLOAD_ORCHESTRATOR", "DATA_AGENT", "STATELESS")
+# Older names for keys of the default PostgreSQL server.
+LEGACY_POSTGRES = {
+    "V4_CFG_POSTGRES_FQDN": "fqdn",
+    "V4_CFG_POSTGRES_ADMIN_LOGIN": "admin",
+    "V4_CFG_POSTGRES_PASSWORD": "password",
+    "V4_CFG_POSTGRES_PORT": "server_port",
+    "V4_CFG_POSTGRES_DATABASE": "database",
+    "V4_CFG_POSTGRES_SSL_ENFORCEMENT": "ssl_enforcement_enabled",
+    "V4_CFG_POSTGRES_CONNECTION_NAME": "connection_name",
+    "V4_CFG_POSTGRES_SERVICE_ACCOUNT": "service_account",
+}
+_ACCESS_MODES = "ReadWriteOnce ReadWriteMany"
+
+POSTGRES_KEYS = {
+    row.name: row
+    for row in (
+        _row("internal", "bool", None, "In the cluster, or an external server. The same for all servers"),
+        _row("database", "str", None, "By default SharedServices, or the server's own name if it is an extra one"),
+        _row("fqdn", "str", None, "External: host"),
+        _row("server_port", "int", 5432, "External: port"),
+        _row("admin", "str", None, "External: user"),
+        _row("password", "str", None, "External: password", secret=True),
+        _row("ssl_enforcement_enabled", "bool", True, "External: whether to use TLS"),
+        _row("connection_name", "str", None, "Cloud SQL: the instance"),
+        _row("service_account", "str", None, "Cloud SQL: the proxy's account, which turns the proxy on"),
+        _row("server_name", "str", None, "Comes with Terraform's state; not used"),
+        *(
+            row
+            for volume, what in (("postgres", "data"), ("backrest", "backup"))
+            for row in (
+                _row(f"{volume}_pvc_storage_size", "str", "128Gi", f"Internal: size of the {what} volume"),
+                _row(f"{volume}_pvc_access_mode", "str", "ReadWriteOnce", "Its access mode", _ACCESS_MODES),
+                _row(f"{volume}_storage_class", "str", None, "Its class; by default V4_CFG_CRUNCHY_STORAGECLASS"),
+            )
+        ),
+    )
+}
+
+_ROWS = (
+    *_group(
+        "The run",
+        BOTH,
+        _row("CONFIG", "path", None, "The vars file; may be vaulted"),
+        _row("TFSTATE", "path", None, "Terraform's state; may be vaulted"),
+        _row("KUBECONFIG", "str", None, "The kubeconfig; by default the state's, or else the environment's"),
+        _row("BASE_DIR", "path", "~", "Holds the deploy folders"),
+        _row("PROVIDER", "str", "custom", "The cloud", "aws azure gcp custom"),
+        _row(
+            "CLUSTER_NAME",
+            "str",
+            None,
+            "The cluster's name, and its folder; by default that of the kubeconfig's cluster",
+        ),
+        _row("LOADBALANCER_SOURCE_RANGES", "cidrs", [], "Who may reach the load balancers; by default everyone"),
+        _row("V4_CFG_CADENCE_NAME", "str", None, "By default the assets', or else lts", "lts stable fast"),
+        _row("V4_CFG_CADENCE_VERSION", "version", None, "By default the assets'. There is no other default"),
+        _row("V4_CFG_INGRESS_TYPE", "str", "contour", "`ingress` is ingress-nginx", "contour ingress route istio"),
+        _row("V4_CFG_TLS_GENERATOR", "str", "openssl", "What issues certificates", "openssl cert-manager"),
+        _row("V4_CFG_MANAGE_STORAGE", "bool", True, "Whether to create storage drivers, classes and shared folders"),
+        _row("V4_CFG_RWX_FILESTORE_ENDPOINT", "str", None, "The NFS server"),
+        _row("V4_CFG_RWX_FILESTORE_PATH", "str", "/export", "Its export"),
+        _row("V4_CFG_MULTI_ZONE_ENABLED", "bool", False, "Whether to spread over zones"),
+        _row("kube_context", "str", None, "The kubeconfig's context; by default its current one"),
+        _row("viya_cadences", "list", [], "Your own rows for the table of releases, as for version_compat"),
+    ),
+    *_group(
+        "Preflight",
+        BOTH,
+        _row("preflight_waive", "list", [], "Ids of checks whose failure does not stop the play"),
+        _row("preflight_skip", "list", [], "Ids of checks that are not run"),
+        _row("preflight_probes", "bool", False, "Whether to run the live probes, which create Pods and claims"),
+        _row("preflight_probe_image", "str", "busybox:1", "Their image; it needs busybox's nc"),
+        _row("preflight_probe_timeout", "int", 90, "Seconds that they may take"),
+        _row("preflight_report_dir", "path", None, "Where to write preflight.json and preflight.html"),
+        _row("TFVARS", "path", None, "The tfvars of viya4-iac-aws, for the EKS network checks"),
+        _row("eks_cluster_name", "str", None, "Or an existing cluster; in the preflight, by default CLUSTER_NAME"),
+        _row("eks_vpc_id", "str", None, "Or a VPC"),
+        _row("eks_subnet_ids", "list", [], "Its node subnets"),
+        _row("eks_control_plane_subnet_ids", "list", [], "Its control plane subnets"),
+        _row("eks_region", "str", None, "Their region"),
+        _row("eks_egress", "str", "auto", "Overrides what the routes say of the nodes' way out", "auto available none"),
+    ),
+    *_group(
+        "Viya",
+        VIYA,
+        _row("NAMESPACE", "str", None, "Viya's namespace"),
+        _row("DEPLOY", "bool", True, "With false, the files are written and no cluster is touched"),
+        _row("DEPLOY_DIR", "path", None, "By default BASE_DIR/CLUSTER_NAME/NAMESPACE"),
+        _row(
+            "viya_method",
+            "str",
+            None,
+            "By default as V4_DEPLOYMENT_OPERATOR_ENABLED says",
+            "operator orchestration apply",
+        ),
+        _row("viya_wait_timeout", "int", 7200, "Seconds until Viya must be ready"),
+        _row("V4_DEPLOYMENT_OPERATOR_ENABLED", "bool", True, "With false, sas-orchestration deploy is used"),
+        _row("V4_DEPLOYMENT_OPERATOR_SCOPE", "str", "cluster", "What the operator watches", "cluster namespace"),
+        _row("V4_DEPLOYMENT_OPERATOR_NAMESPACE", "str", "sasoperator", "Where a cluster-wide operator runs"),
+        _row(
+            "V4_DEPLOYMENT_OPERATOR_CRB",
+            "str",
+            None,
+            "Its ClusterRoleBinding; by default sasoperator, or sasoperator-NAMESPACE",
+        ),
+        _row("V4_CFG_BELOW_THE_LINE", "bool", False, "Makes sas-orchestration deploy from the local assets"),
+        _row("ORCHESTRATION_IMAGE", "str", None, "Its image without the host; by default the assets'"),
+        _row("V4_CFG_REPOSITORY_WAREHOUSE", "str", None, "Another address for SAS's repository warehouse"),
+        _row(
+            "V4_CFG_CADENCE_RELEASE",
+            "version",
+            None,
+            "The exact build, or `latest`; by default the one downloaded before",
+        ),
+        _row("V4_CFG_DEPLOYMENT_ASSETS", "path", None, "The assets archive; otherwise it is downloaded"),
+        _row("V4_CFG_LICENSE", "path", None, "The licence; likewise"),
+        _row("V4_CFG_CERTS", "path", None, "The certificates zip; likewise"),
+        _row("V4_CFG_CR_URL", "str", "https://cr.sas.com", "The image registry; any other host is a mirror"),
+        _row("V4_CFG_CR_HOST", "str", None, "What image names start with; by default from V4_CFG_CR_URL"),
+        _row("V4_CFG_CR_USER", "str", None, "The registry's user; by default the assets'", secret=True),
+        _row("V4_CFG_CR_PASSWORD", "str", None, "Its password", secret=True),
+        _row("V4_CFG_INGRESS_FQDN", "str", None, "Viya's host name"),
+        _row("V4_CFG_DEPLOYMENT_URL_PREFIX", "str", None, "By default https://, or http:// without TLS"),
+        _row("V4_CFG_DEPLOYMENT_URL_PORT", "str", None, "By default :443, or :80 without TLS"),
+        _row("V4_CFG_TLS_MODE", "str", "front-door", "How far TLS goes", "full-stack front-door ingress-only disabled"),
+        _row("V4_CFG_TLS_CERT", "path", None, "Your own certificate for the ingress"),
+        _row("V4_CFG_TLS_KEY", "path", None, "Its key"),
+        _row("V4_CFG_TLS_TRUSTED_CA_CERTS", "path", None, "A folder of CA certificates for Viya to trust"),
+        _row("V4_CFG_TLS_DURATION", "int", None, "Hours that a generated certificate lasts; by default 17531"),
+        _row("V4_CFG_TLS_ADDITIONAL_SAN_DNS", "str", None, "Further names in it, with spaces between"),
+        _row("V4_CFG_TLS_ADDITIONAL_SAN_IP", "str", None, "Further addresses in it"),
+        _row("V4_CFG_CM_CERTIFICATE_DURATION", "int", 17531, "Older name of V4_CFG_TLS_DURATION"),
+        _row("V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_DNS", "str", "", "Older name of V4_CFG_TLS_ADDITIONAL_SAN_DNS"),
+        _row("V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_IP", "str", "", "Older name of V4_CFG_TLS_ADDITIONAL_SAN_IP"),
+        _row("V4_CFG_STORAGECLASS", "str", "sas", "The ReadWriteMany class"),
+        _row(
+            "V4_CFG_RABBITMQ_STORAGECLASS", "str", None, "By default the provider's disk class, or V4_CFG_STORAGECLASS"
+        ),
+        _row("V4_CFG_CRUNCHY_STORAGECLASS", "str", None, "By default the provider's disk class, or pg-storage"),
+        _row("V4_CFG_RWX_FILESTORE_DATA_PATH", "str", None, "By default NAMESPACE/data in the export"),
+        _row("V4_CFG_RWX_FILESTORE_HOMES_PATH", "str", None, "By default NAMESPACE/homes in the export"),
+        _row("JUMP_SVR_HOST", "str", None, "An SSH host with the share mounted, on which its folders are made"),
+        _row("JUMP_SVR_USER", "str", None, "A user there who may sudo"),
+        _row("JUMP_SVR_PRIVATE_KEY", "path", None, "That user's key"),
+        _row("JUMP_SVR_RWX_FILESTORE_PATH", "str", "/viya-share", "Where the share is mounted there"),
+        _row("folder_owner", "str", None, "The folders' owner; by default nobody, or nfsnobody"),
+        _row("folder_group", "str", None, "Their group; by default nogroup, nfsnobody or nobody"),
+        _row("V4_CFG_POSTGRES_SERVERS", "dict", {}, "The database servers by role; `default` is needed"),
+        _row("V4_CFG_POSTGRES_TYPE", "str", None, "Older name of default.internal", "internal external"),
+        *(
+            replace(POSTGRES_KEYS[key], name=name, default=None, about=f"Older name of default.{key}")
+            for name, key in LEGACY_POSTGRES.items()
+        ),
+        _row("V4_CFG_POSTGRES_CLOUD_SQL_PROXY_VERSION", "version", "1.38.0", "The Cloud SQL proxy's image tag"),
+        _row("V4_CFG_SITEDEFAULT", "path", None, "First settings for Viya; copied only if the deploy folder has none"),
+        _row("V4_CFG_SSSD", "path", None, "An sssd.conf for CAS"),
+        _row("V4_CFG_EMBEDDED_LDAP_ENABLE", "bool", False, "A throwaway LDAP server with well-known passwords"),
+        _row("V4_CFG_CONSUL_ENABLE_LOADBALANCER", "bool", False, "Exposes Consul's UI"),
+        _row("V4_CFG_ELASTICSEARCH_ENABLE", "bool", True, "The internal search cluster"),
+        _row("V4_CFG_ENABLE_CAS", "bool", True, "With false, the default CAS server is shut down"),
+        _row("V4_CFG_CAS_RAM", "str", None, "Memory of each CAS node; by default automatic"),
+        _row("V4_CFG_CAS_CORES", "str", None, "Its CPU; give both or neither"),
+        _row("V4_CFG_CAS_WORKER_COUNT", "int", 1, "More than 1 makes CAS distributed"),
+        _row("V4_CFG_CAS_ENABLE_BACKUP_CONTROLLER", "bool", False, "A second CAS controller"),
+        _row("V4_CFG_CAS_ENABLE_LOADBALANCER", "bool", False, "Exposes CAS"),
+        _row("V4_CFG_CAS_ENABLE_AUTO_RESTART", "bool", True, "Lets an update by the operator restart CAS"),
+        _row("V4_CFG_CONNECT_ENABLE_LOADBALANCER", "bool", False, "Exposes SAS/CONNECT"),
+        _row("V4_CFG_CONNECT_FQDN", "str", None, "Its host name, for the certificate"),
+        _row("V4_WORKLOAD_ORCHESTRATOR_ENABLED", "bool", True, "The workload orchestrator"),
+        _row(
+            "V4_CFG_CLUSTER_NODE_POOL_MODE", "str", "standard", "`minimal` runs one of everything", "standard minimal"
+        ),
+        _row("V4_CFG_HA_ENABLED", "bool", False, "More replicas of stateless services"),
+        _row("V4_CFG_VIYA_START_SCHEDULE", "str", None, "When to start Viya, as for cron"),
+        _row("V4_CFG_VIYA_STOP_SCHEDULE", "str", None, "When to stop it"),
+        *(
+            _row(f"V4_CFG_MULTI_ZONE_{name}_ENABLED", "bool", True, "Whether to spread it over zones")
+            for name in ZONED_SERVICES
+        ),
+        _row("V4_CFG_STATEFUL_NODEPOOL_RESTRICTION", "bool", False, "Keeps spread services on the stateful nodes"),
+        _row(
+            "V4_CFG_STATEFUL_NODEPOOL_LABEL",
+            "str",
+            "workload.sas.com/class",
+            "The label whose value is `stateful` there",
+        ),
+        _row("V4MT_ENABLE", "bool", False, "Multi-tenancy, which is refused"),
+    ),
+    *_group(
+        "Downloading the order",
+        VIYA,
+        _row("V4_CFG_ORDER_NUMBER", "str", None, "The order"),
+        _row("V4_CFG_APIM_CLIENT_ID", "str", None, "Your application at developer.sas.com", secret=True),
+        _row("V4_CFG_APIM_CLIENT_SECRET", "str", None, "Its secret", secret=True),
+        _row("viya_orders_url", "str", "https://api.apiproxy.sas.com", "The Orders API"),
+        when=downloads,
+    ),
+    *_group(
+        "Cloud SQL",
+        VIYA,
+        _row("PROVIDER_ACCOUNT", "str", None, "The Google Cloud project"),
+        _row(
+            "V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME", "str", None, "The account that gcloud uses; by default its current one"
+        ),
+        _row("V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH", "path", None, "That account's key file"),
+        when=_on("gcp"),
+    ),
+    *_group(
+        "Baseline",
+        BASELINE,
+        _row("baseline_wait_timeout", "int", 600, "Seconds until all components must be ready"),
+        _row("baseline_mirror", "str", None, "A registry, with an optional path, that holds all charts and images"),
+        _row("baseline_extra_releases", "list", [], "Further releases, as for helm_batch"),
+        _row("baseline_wait_rules", "list", [], "Readiness rules, as wait_rules of k8s_batch_apply"),
+        _row("V4_CFG_INGRESS_MODE", "str", "public", "`private` makes load balancers internal", "public private"),
+        _row("V4_CFG_MULTI_ZONE_CONTOUR_ENABLED", "bool", True, "Whether to spread Contour over zones"),
+        _row("V4_CFG_MULTI_ZONE_TOOL_REPLICAS", "dict", {}, "Replicas by release, when spreading"),
+        _row("STORAGE_TYPE_BACKEND", "str", "", "`efs`, `ontap` and `netapp` change the NFS class"),
+        _row("NETAPP_VOLUME_PATH", "str", "", "Set for a NetApp volume"),
+        *_chart(
+            "CSI_DRIVER_NFS",
+            "the NFS driver",
+            "csi-driver-nfs-sas",
+            "kube-system",
+            "https://raw.githubusercontent.com/kubernetes-csi/csi-driver-nfs/master/charts",
+            "csi-driver-nfs",
+        ),
+    ),
+    *_group(
+        "Contour",
+        BASELINE,
+        *_chart(
+            "CONTOUR",
+            "Contour",
+            "contour",
+            "projectcontour",
+            "https://projectcontour.github.io/helm-charts/",
+            "contour",
+        ),
+        when=lambda values: values["V4_CFG_INGRESS_TYPE"] == "contour",
+    ),
+    *_group(
+        "ingress-nginx",
+        BASELINE,
+        *_chart(
+            "INGRESS_NGINX",
+            "ingress-nginx",
+            "ingress-nginx",
+            "ingress-nginx",
+            "https://kubernetes.github.io/ingress-nginx",
+            "ingress-nginx",
+        ),
+        when=lambda values: values["V4_CFG_INGRESS_TYPE"] == "ingress",
+    ),
+    *_group(
+        "cert-manager",
+        BASELINE,
+        *_chart(
+            "CERT_MANAGER",
+            "cert-manager",
+            "cert-manager",
+            "cert-manager",
+            "https://charts.jetstack.io/",
+            "cert-manager",
+        ),
+        when=lambda values: values["V4_CFG_TLS_GENERATOR"] == "cert-manager",
+    ),
+    *_group(
+        "Baseline on AWS",
+        BASELINE,
+        _row("V4_CFG_AWS_LB_SUBNETS", "str", "", "Subnets for the ingress's load balancer, with commas"),
+        _row("METRICS_SERVER_ENABLED", "bool", True, "Whether to install metrics-server"),
+        *_chart(
+            "METRICS_SERVER",
+            "metrics-server",
+            "metrics-server",
+            "kube-system",
+            "https://kubernetes-sigs.github.io/metrics-server/",
+            "metrics-server",
+        ),
+        _row("CLUSTER_AUTOSCALER_ENABLED", "bool", True, "Whether to install the autoscaler"),
+        _row("CLUSTER_AUTOSCALER_ACCOUNT", "str", None, "Its IAM role; without one it is not installed"),
+        _row("CLUSTER_AUTOSCALER_LOCATION", "str", "us-east-1", "Its region"),
+        *_chart(
+            "CLUSTER_AUTOSCALER",
+            "the autoscaler",
+            "cluster-autoscaler",
+            "kube-system",
+            "https://kubernetes.github.io/autoscaler",
+            "cluster-autoscaler",
+        ),
+        _row("EBS_CSI_DRIVER_ENABLED", "bool", True, "Whether to install the EBS driver"),
+        _row("EBS_CSI_DRIVER_ACCOUNT", "str", None, "Its IAM role; without one it is not installed"),
+        _row("EBS_CSI_DRIVER_LOCATION", "str", "us-east-1", "Its region"),
+        _row("EBS_CSI_DRIVER_TAGS", "dict", {}, "Tags for new volumes"),
+        *_chart(
+            "EBS_CSI_DRIVER",
+            "the EBS driver",
+            "aws-ebs-csi-driver",
+            "kube-system",
+            "https://kubernetes-sigs.github.io/aws-ebs-csi-driver",
+            "aws-ebs-csi-driver",
+        ),
+        _row("CREATE_EBS_GP3_DEFAULT_STORAGE_CLASS", "bool", True, "Whether a gp3 class replaces gp2 as the default"),
+        _row("EBS_GP3_DEFAULT_STORAGE_CLASS_NAME", "str", "gp3", "Its name"),
+        _row("EBS_GP3_DEFAULT_STORAGE_CLASS", "dict", {}, "Merged over its manifest"),
+        *_block_classes(
+            "EBS_CSI",
+            ("gp3-vol-mq", "gp3-vol-pg"),
+            lambda stem, iops: [
+                _row(f"{stem}_VOLUME_TYPE", "str", "gp3", "Its volume type", "gp3 io1 io2"),
+                _row(f"{stem}_IOPS", "int", iops, "Its IOPS"),
+                _row(f"{stem}_THROUGHPUT", "int", 400, "Its MiB/s"),
+            ],
+        ),
+        when=_on("aws"),
+    ),
+    *_group(
+        "Baseline on Azure",
+        BASELINE,
+        *_block_classes(
+            "AZURE",
+            ("managed-csi-premium-v2-mq", "managed-csi-premium-v2-pg"),
+            lambda stem, iops: [
+                _row(f"{stem}_SKU_NAME", "str", "PremiumV2_LRS", "Its SKU", "PremiumV2_LRS UltraSSD_LRS"),
+                _row(f"{stem}_DISKIOPS", "int", iops, "Its IOPS"),
+                _row(f"{stem}_THROUGHPUT", "int", 400, "Its MiB/s"),
+            ],
+        ),
+        when=_on("azure"),
+    ),
+    *_group(
+        "Baseline on Google Cloud",
+        BASELINE,
+        *_block_classes(
+            "GCP",
+            ("pd-ssd-mq", "pd-ssd-pg"),
+            lambda stem, iops: [
+                _row(f"{stem}_DISK_TYPE", "str", "pd-ssd", "Its disk type", "pd-ssd pd-balanced pd-extreme")
+            ],
+        ),
+        when=_on("gcp"),
+    ),
+)
+
+SETTINGS = {row.name: row for row in _ROWS}
+
+# Names that viya4-deployment knows and that do nothing here: a pattern, and why.
+WITHOUT_EFFECT = {
+    r"V4M_.*": "monitoring and logging are a project of their own now",
+    r"V4MT_.*": "multi-tenancy is not supported",
+    r"V4_ORDERS_CLI_VERSION": "the Orders API is called directly",
+    r"CSI_DRIVER_NFS_PG_.*|V4_CFG_(NIST_FEATURES_ENABLED|SINGLE_ZONE_FALLBACK|RWX_FILESTORE_(ASTORES|BIN)_PATH)": (
+        "viya4-deployment does not read it either"
+    ),
+    r"V4_CFG_CM_ISSUER_NAME": "it is for releases before 2022.10",
+    r"(istio|kiali|grafana|prometheus|tracing)_\w+|target_arch|loadBalancerSourceRanges": "Istio is not supported",
+    r"(INGRESS_NGINX|CONTOUR)_(AZURE|AWS|CVE|STRICT|ANNOTATIONS|MULTI)_.*|CSI_DRIVER_NFS_EFS_CONFIG|private_ingress|ingressVersions": (
+        "it is internal to viya4-deployment; put the values into the chart's _CONFIG variable"
+    ),
+}
+RETIRED_KEYS = {"V4_CFG_SAS_API_KEY": "V4_CFG_APIM_CLIENT_ID", "V4_CFG_SAS_API_SECRET": "V4_CFG_APIM_CLIENT_SECRET"}
+# Read by the roles' own tasks.
+ROLE_VARIABLES = ("baseline_state", "viya_state", "preflight_components")

@@ -1,0 +1,132 @@
+"""Brings one value to its setting's type. No message shows a secret."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ...module_utils._base.objects import Object
+from ...module_utils._base.words import did_you_mean, type_name
+from .table import Setting
+from .vars_file import Unquoted
+
+_BOOLEANS = {**dict.fromkeys(("true", "yes", "on", "1"), True), **dict.fromkeys(("false", "no", "off", "0"), False)}
+_PLACEHOLDER = re.compile(r"<[\w .:/|-]+>")
+_PROVIDER_NAMES = {"eks": "aws", "aks": "azure", "gke": "gcp"}
+
+
+class Wrong(Exception):
+    """What is wrong with a value, and the fix."""
+
+
+def merge(base: Any, over: Any) -> Any:
+    """Mappings merge at every depth, and anything else is replaced."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return {**base, **{key: merge(base.get(key), value) for key, value in over.items()}}
+    return over
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): plain(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [plain(child) for child in value]
+    return value.resolved() if isinstance(value, Unquoted) else str(value) if isinstance(value, str) else value
+
+
+def typed(setting: Setting, value: Any) -> Any:
+    """None stands for not set."""
+    if isinstance(value, str) and not setting.secret:
+        value = value.strip()
+    if value is None or (value == "" and setting.type != "bool"):
+        return None
+    if isinstance(value, str) and (_PLACEHOLDER.fullmatch(value) if setting.secret else _PLACEHOLDER.search(value)):
+        raise Wrong("is still a <placeholder>", "Put in the real value, or remove the line.")
+    result = _CONVERTERS.get(setting.type, _text)(value, setting)
+    if not setting.choices:
+        return result
+    spelt = _PROVIDER_NAMES.get(result.lower(), result.lower())
+    if chosen := next((choice for choice in setting.choices if choice.lower() == spelt), None):
+        return chosen
+    raise Wrong(f"is '{result}'", f"Use one of {', '.join(setting.choices)}.{did_you_mean(result, setting.choices)}")
+
+
+def _shown(value: Any, setting: Setting) -> str:
+    return f"'{value}'" if isinstance(value, str) and not setting.secret else type_name(value)
+
+
+def _text(value: Any, setting: Setting) -> Any:
+    if isinstance(value, (dict, list, bool)):
+        raise Wrong(f"is {type_name(value)}, not text", "Quote it, or check its indentation.")
+    if isinstance(value, float) and setting.name == "V4_CFG_CADENCE_VERSION":
+        return value  # the table of releases can tell which one is meant
+    if isinstance(value, float) and (setting.type == "version" or setting.secret):
+        raise Wrong("arrived as a number, which may have lost digits", "Quote it.")
+    if setting.secret and re.search(r"[\r\n\x00]", str(value).rstrip("\r\n")):
+        raise Wrong("has a line break inside it", "Write it on one line.")
+    return str(value).rstrip("\r\n")
+
+
+def _bool(value: Any, setting: Setting) -> bool:
+    if str(value).lower() not in _BOOLEANS:
+        raise Wrong(f"is {_shown(value, setting)}, not true or false", "Write true or false.")
+    return _BOOLEANS[str(value).lower()]
+
+
+def _int(value: Any, setting: Setting) -> int:
+    if not re.fullmatch(r"[0-9]{1,12}", str(value)):
+        raise Wrong(f"is {_shown(value, setting)}, not a whole number", "Write digits only.")
+    return int(value)
+
+
+def _from_json(value: Any) -> Any:
+    """Extra vars arrive as text."""
+    try:
+        return json.loads(value.replace("'", '"')) if isinstance(value, str) and value[0] in "[{" else value
+    except ValueError:
+        return value
+
+
+def _list(value: Any, setting: Setting) -> list[Any]:
+    value = _from_json(value)
+    if isinstance(value, str):
+        return re.findall(r"[^\s,\[\]]+", value)
+    if not isinstance(value, list):
+        raise Wrong(f"is {type_name(value)}, not a list", "Write it like [a, b].")
+    # The rows of these lists have versions, which keep their digits.
+    keep = {"version", "min", "max"}
+    return [
+        {k: str(v) if k in keep and isinstance(v, str) else plain(v) for k, v in row.items()}
+        if isinstance(row, dict)
+        else plain(row)
+        for row in value
+    ]
+
+
+def _cidrs(value: Any, setting: Setting) -> list[str]:
+    ranges = [str(entry).strip() for entry in _list(value, setting)]
+    for entry in ranges:
+        try:
+            ipaddress.ip_network(entry if "/" in entry else "", strict=False)
+        except ValueError:
+            raise Wrong(f"holds '{entry}', which is not a CIDR range", "Write ranges like 192.0.2.7/32.") from None
+    return ranges
+
+
+def _dict(value: Any, setting: Setting) -> Object:
+    value = _from_json(value)
+    if not isinstance(value, dict):
+        raise Wrong(f"is {type_name(value)}, not a mapping", "Check its indentation.")
+    return value
+
+
+_CONVERTERS: dict[str, Callable[[Any, Setting], Any]] = {
+    "bool": _bool,
+    "int": _int,
+    "list": _list,
+    "cidrs": _cidrs,
+    "dict": _dict,
+}

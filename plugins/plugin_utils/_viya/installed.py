@@ -1,0 +1,48 @@
+"""What a cluster says of the Viya in a namespace."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...module_utils._base.objects import Object, dig
+from ...module_utils._batch.kinds import CONFIG_MAPS
+from ...module_utils._cluster import reads
+from ...module_utils._cluster.cluster import Cluster
+
+SAS_GROUP = "orchestration.sas.com"
+METADATA_LABEL = "orchestration.sas.com/lifecycle=metadata"
+STORAGE_RECORD = "dac-crunchy-storage-info"  # viya4-deployment's name, so that its installs can be taken over
+
+
+class Installed(NamedTuple):
+    cadence: str
+    version: str
+    build: str
+
+    def __str__(self) -> str:
+        return f"{self.cadence} {self.version}"
+
+
+def installed_release(cluster: Cluster, namespace: str) -> Installed | None:
+    """During an update there are two records for a moment; the newer one counts."""
+    records = reads.list_all(cluster.client, CONFIG_MAPS, namespace, {"labelSelector": METADATA_LABEL})
+    newest = max(records, key=lambda record: record["metadata"]["creationTimestamp"], default=None)
+    name, version, build = (
+        str(dig(newest, "data", f"SAS_CADENCE_{key}") or "") for key in ("NAME", "VERSION", "RELEASE")
+    )
+    return Installed(name.lower(), version, build) if version else None
+
+
+def sas_deployments(cluster: Cluster, namespace: str = "") -> list[Object]:
+    resource = cluster.discovery.find_in_group(SAS_GROUP, "SASDeployment")
+    return reads.list_all(cluster.client, resource, namespace) if resource else []
+
+
+def viya_namespaces(cluster: Cluster) -> set[str]:
+    """Of every Viya in the cluster, however it was deployed."""
+    records = reads.list_all(cluster.client, CONFIG_MAPS, "", {"labelSelector": METADATA_LABEL}, metadata_only=True)
+    return {obj["metadata"]["namespace"] for obj in (*records, *sas_deployments(cluster))}
+
+
+def frozen_storage(cluster: Cluster, namespace: str) -> dict[str, str]:
+    return dict(dig(cluster.client.find(CONFIG_MAPS.path(namespace, STORAGE_RECORD)), "data") or {})

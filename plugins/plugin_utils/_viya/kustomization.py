@@ -1,0 +1,153 @@
+"""Puts Viya's kustomization together in memory, and builds it in a private temporary folder."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import re
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...module_utils._base import programs
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import dig
+from ...module_utils._base.words import some
+from ...module_utils._base.yaml_reader import read_documents
+from ...module_utils._base.yaml_writer import dump
+from ...module_utils._batch.read.sources import kustomize_command
+from ...module_utils._batch.secrets import MASK
+from .assets import TOP
+from .overlays import chosen_overlays
+from .recipe import Recipe
+from .side_files import REGISTRY_ACCESS, side_files, site_default_doubts
+from .site_config import SECTIONS, read_site_config
+
+OLDEST = "2022.10"
+_USERS_PRIORITY = 50
+_BUILD_SECONDS = 1800
+
+
+@dataclass(frozen=True, repr=False)
+class Kustomization:
+    """Paths count from the deploy folder."""
+
+    generated: dict[str, bytes]
+    users: dict[str, bytes]
+    warnings: list[str]
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {**self.users, **self.generated}
+
+
+def compose(recipe: Recipe) -> Kustomization:
+    _refuse_unsupported(recipe)
+    generated = side_files(recipe)
+    leftovers = {REGISTRY_ACCESS, "site-config/postgres-default-user.env", "site-config/postgres-cds-postgres-user.env"}
+    site = read_site_config(recipe.settings.deploy_dir, recipe.assets, {*generated, *leftovers})
+    recipe = replace(recipe, without_claims=_sets_without_claims({**recipe.assets.files, **site.files}))
+    early: list[tuple[str, str]] = []
+    late: list[tuple[str, str]] = []
+    for row in chosen_overlays(recipe):
+        path = f"site-config/vdm/{row.section}/{row.name}.yaml" if row.make else f"{TOP}/{row.name}"
+        if row.make:
+            made = row.make(recipe)
+            generated[path] = (
+                made if isinstance(made, str) else dump(*(made if isinstance(made, list) else [made]))
+            ).encode()
+        (early if row.priority < _USERS_PRIORITY else late).append((row.section, path))
+    entries = list(dict.fromkeys([*early, *(entry for entry in site.entries if entry not in late), *late]))
+    if lacking := [
+        p for _, p in entries if p.startswith(f"{TOP}/") and not recipe.assets.has(p.removeprefix(f"{TOP}/"))
+    ]:
+        raise ConvoyError(
+            f"The settings need {some(lacking)}, which the assets of {recipe.release} do not have. "
+            "Change the setting that asks for it, or use an order that includes it."
+        )
+    sections = {name: [path for section, path in entries if section == name] for name in SECTIONS}
+    head = {
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "namespace": recipe.settings["NAMESPACE"],
+    }
+    generated["kustomization.yaml"] = dump(
+        {**head, **{name: paths for name, paths in sections.items() if paths}}
+    ).encode()
+    warnings = [f"{path} is not used: {why}." for path, why in site.unused.items()]
+    warnings += site_default_doubts(recipe.settings)
+    warnings += [
+        f"PostgreSQL keeps {recipe.frozen[key]} as its {key}, not {value}: that cannot change on existing volumes."
+        for key, value in recipe.wanted_storage.items()
+        if recipe.frozen.get(key, value) != value
+    ]
+    return Kustomization(generated, {p: data for p, data in site.files.items() if p not in site.unused}, warnings)
+
+
+def _refuse_unsupported(recipe: Recipe) -> None:
+    release = recipe.release
+    if not release.is_from(OLDEST):
+        raise ConvoyError(
+            f"{release} is older than {OLDEST}, and cannot be deployed by this collection. Use a later release."
+        )
+    if "cds-postgres" in recipe.settings.external_servers and not release.is_from("2022.12"):
+        raise ConvoyError(f"{release} cannot use an external cds-postgres. Use 2022.12 or later.")
+
+
+def _sets_without_claims(files: Mapping[str, bytes]) -> tuple[str, ...]:
+    sets: dict[str, bool] = {}
+    for path, data in files.items():
+        if re.search(rb"(?m)^kind: *StatefulSet", data) and not path.startswith("examples/"):
+            with contextlib.suppress(ConvoyError, UnicodeError):  # kustomize will say what is wrong with it
+                for obj, _ in read_documents(data.decode(), path):
+                    if dig(obj, "kind") == "StatefulSet":
+                        name = str(dig(obj, "metadata", "name"))
+                        sets[name] = sets.get(name, False) or bool(dig(obj, "spec", "volumeClaimTemplates"))
+    return tuple(sorted(name for name, has_claims in sets.items() if not has_claims))
+
+
+def write_tree(root: Path, files: Mapping[str, bytes], executable: Iterable[str] = ()) -> None:
+    """Into a folder that is new, with modes that let nobody else read."""
+    marked = set(executable)
+    for name, data in files.items():
+        path = root / name
+        for folder in reversed(path.relative_to(root).parents):
+            (root / folder).mkdir(0o700, exist_ok=True)
+        path.touch(0o700 if name in marked else 0o600)
+        path.write_bytes(data)
+
+
+def build(recipe: Recipe, files: Mapping[str, bytes], what: str) -> str:
+    with tempfile.TemporaryDirectory(prefix="convoy-build-") as folder:
+        try:
+            write_tree(Path(folder), files)
+        except OSError as error:
+            raise ConvoyError(
+                f"Cannot write {what} to {folder}: {error.strerror}. Free space there, or set TMPDIR."
+            ) from None
+        command = kustomize_command(folder, recipe.settings.env)
+
+        def reason(stderr: str) -> str:
+            text = stderr[max(0, stderr.lower().find("error:")) :].replace(f"{folder}/", "").replace(folder, ".")
+            return f"{_without_secrets(text, recipe).strip().rstrip('.')}. Correct that file, or the setting behind it."
+
+        return programs.run(command, recipe.settings.env, _BUILD_SECONDS, f"Building {what}", reason).decode()
+
+
+def build_viya(recipe: Recipe, kustomization: Kustomization) -> str:
+    bases = {f"{TOP}/{path}": data for path, data in recipe.assets.files.items()}
+    return build(recipe, {**bases, **kustomization.files}, "Viya's kustomization")
+
+
+def _without_secrets(text: str, recipe: Recipe) -> str:
+    """kustomize quotes the literals, and at times the whole object, that it stumbles over."""
+    known = [recipe.licence, recipe.cfg("CR_PASSWORD"), recipe.assets.registry_login[1]]
+    for value in filter(None, [*known, *(server["password"] for server in recipe.settings.servers.values())]):
+        text = text.replace(value, MASK).replace(base64.b64encode(value.encode()).decode(), MASK)
+    text = re.sub(
+        r"(?s)(literal source|loading KV pairs: literal sources|while evaluating).*?(?=: \w+ \w+ |$)",
+        rf"\1 {MASK}",
+        text,
+    )
+    return re.sub(r'(?s)\{"apiVersion.*\}|\[?apiVersion: .*\n(?=\S*:|$)|map\[.*\]', MASK, text)

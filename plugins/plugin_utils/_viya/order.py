@@ -1,0 +1,91 @@
+"""The three files of an order: those that the user gave, or those that an earlier run downloaded."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import datetime
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from ...module_utils._base import files
+from ...module_utils._base.errors import ConvoyError
+from .._settings.model import Settings
+from .._versions.minors import numbers
+from .assets import Assets, read_assets
+
+CACHED = {"V4_CFG_LICENSE": "license/license.jwt", "V4_CFG_CERTS": "license/certs.zip"}
+_MAX_PEM = 1024 * 1024
+
+
+class Entitlement(NamedTuple):
+    client: str  # certificate and key
+    authority: str
+
+
+def path_of(settings: Settings, name: str) -> str | None:
+    cached = settings.deploy_dir / CACHED[name]
+    return str(settings[name]) if settings[name] else str(cached) if cached.is_file() else None
+
+
+def find_assets(settings: Settings, installed_build: str = "") -> Assets | None:
+    """None if they have to be downloaded. Among earlier downloads, the build that is asked for or installed comes first."""
+    if settings.cfg("DEPLOYMENT_ASSETS"):
+        return read_assets(settings.cfg("DEPLOYMENT_ASSETS"))
+    wanted = settings.cfg("CADENCE_RELEASE") or installed_build
+    found = []
+    for path in sorted(settings.deploy_dir.glob("*.tgz")):
+        with contextlib.suppress(ConvoyError):  # a broken download is simply fetched again
+            assets = read_assets(str(path))
+            same_release = settings.release is None or f"{assets.cadence} {assets.version}" == str(settings.release)
+            if same_release and wanted in ("", "latest", assets.build) and _is_of_order(path, settings):
+                found.append(assets)
+    return max(found, key=lambda assets: numbers(assets.build), default=None)
+
+
+def _is_of_order(path: Path, settings: Settings) -> bool:
+    order = settings.cfg("ORDER_NUMBER")
+    return not order or not path.name.startswith("SASViyaV4_") or f"_{order.upper()}_" in path.name.upper()
+
+
+def read_licence(path: str) -> str:
+    text = files.read_text(path, "the licence").strip()
+    licence_claims(text, path)
+    return text
+
+
+def licence_claims(text: str, path: str) -> dict[str, object]:
+    try:
+        _, payload, _ = text.split(".")
+        claims = json.loads(base64.urlsafe_b64decode(payload + "=="))
+    except ValueError:
+        claims = None
+    if not isinstance(claims, dict) or len(text.split()) > 1:
+        raise ConvoyError(f"{path} is not a licence: it is not one JWT. Give the .jwt file of your order.")
+    return claims
+
+
+def licence_expiry(text: str, path: str) -> datetime.date | None:
+    expiry = licence_claims(text, path).get("exp")
+    if not isinstance(expiry, (int, float)) or not 0 < expiry < 1e11:
+        return None
+    return datetime.datetime.fromtimestamp(expiry, datetime.UTC).date()
+
+
+def read_entitlement(path: str) -> Entitlement:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            found = {
+                Path(m.filename).name: archive.read(m)
+                for m in archive.infolist()
+                if m.file_size < _MAX_PEM and m.filename.endswith(".pem")
+            }
+        return Entitlement(found["entitlement_certificate.pem"].decode(), found["SAS_CA_Certificate.pem"].decode())
+    except KeyError as error:
+        cause = f"it has no {error.args[0]}"
+    except (OSError, zipfile.BadZipFile, zlib.error, UnicodeError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or not a zip file"
+    raise ConvoyError(f"Cannot use the certificates {path}: {cause}. Give the _certs.zip of your order.")

@@ -1,0 +1,79 @@
+"""All that the kustomization is made from, and the pieces of kustomize's language."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils._base.objects import Object
+from .._settings.model import Settings
+from .._versions.releases import Release
+from .assets import Assets
+
+CAS = {"group": "viya.sas.com", "version": "v1alpha1", "kind": "CASDeployment"}
+DEFAULT_CAS = {**CAS, "labelSelector": "sas.com/cas-server-default"}
+CAS_POD = "/spec/controllerTemplate/spec"
+_RECORDED = {"default": "default", "cds-postgres": "cds"}
+
+
+@dataclass(frozen=True, repr=False)
+class Recipe:
+    settings: Settings
+    assets: Assets
+    licence: str
+    frozen: dict[str, str] = field(default_factory=dict)  # PostgreSQL's storage, as recorded at the first install
+    without_claims: tuple[str, ...] = ()  # StatefulSets that have no claim template
+
+    def cfg(self, name: str) -> Any:
+        return self.settings.cfg(name)
+
+    @property
+    def release(self) -> Release:
+        return self.settings.table.find(self.assets.version, self.assets.cadence)
+
+    @property
+    def storage(self) -> dict[str, str]:
+        """Class and access mode cannot change on a volume that exists, so the record beats the variables."""
+        return {**self.wanted_storage, **self.frozen}
+
+    @property
+    def wanted_storage(self) -> dict[str, str]:
+        return {
+            f"{_RECORDED[role]}-{volume}-{what}": server[f"{volume}_{key}"]
+            for role, server in self.settings.servers.items()
+            if role in _RECORDED and server["internal"]
+            for volume in ("postgres", "backrest")
+            for what, key in (("storage-class", "storage_class"), ("access-mode", "pvc_access_mode"))
+        }
+
+    def storage_of(self, role: str, volume: str, what: str) -> str:
+        return self.storage[f"{_RECORDED[role]}-{volume}-{what}"]
+
+
+def resource(api_version: str, kind: str, name: str, meta: Object | None = None, **fields: Any) -> Object:
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **(meta or {})}, **fields}
+
+
+def generator(kind: str, name: str, behavior: str = "merge", literals: Object | None = None, **fields: Any) -> Object:
+    if literals:
+        fields["literals"] = [f"{key}={value}" for key, value in literals.items()]
+    if behavior:
+        fields["behavior"] = behavior
+    return resource("builtin", f"{kind}Generator", name, **fields)
+
+
+def patch(name: str, target: Object, *operations: Object) -> Object:
+    return resource("builtin", "PatchTransformer", name, target=target, patch=json.dumps(operations, indent=2))
+
+
+def add(path: str, value: Any) -> Object:
+    """Unlike `replace`, this also works where the assets leave the key out."""
+    return {"op": "add", "path": path, "value": value}
+
+
+def load_balancer(recipe: Recipe) -> tuple[Object, Object]:
+    """A Service's annotations and spec. In private mode it is internal, like the ingress's."""
+    settings = recipe.settings
+    spec = {"type": "LoadBalancer", "loadBalancerSourceRanges": settings["LOADBALANCER_SOURCE_RANGES"]}
+    return settings.load_balancer_annotations, spec

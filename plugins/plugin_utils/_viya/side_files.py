@@ -1,0 +1,92 @@
+"""The files in site-config that our generators read: copies of the user's, and logins."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+
+from ...module_utils._base import files
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.yaml_writer import dump
+from .._settings.model import Settings
+from . import ldap, postgres
+from .recipe import Recipe
+
+SITE_DEFAULT = "site-config/sitedefault.yaml"
+REGISTRY_ACCESS = "site-config/cr_access.json"
+SSSD = "site-config/cas-server/sssd.conf"
+INGRESS_CERTIFICATE = "site-config/vdm/security/sas-nginx-ingress"
+_NO_SETTINGS = dump({"cacerts": None, "config": {"application": {}}}).encode()
+
+
+def side_files(r: Recipe) -> dict[str, bytes]:
+    settings = r.settings
+    found = {SITE_DEFAULT: site_default(settings)}
+    copies = {
+        SSSD: r.cfg("SSSD"),
+        f"{INGRESS_CERTIFICATE}.crt": r.cfg("TLS_CERT"),
+        f"{INGRESS_CERTIFICATE}.key": r.cfg("TLS_KEY"),
+    }
+    found.update(
+        {path: _text_of(source) for path, source in {**copies, **trusted_certificates(settings)}.items() if source}
+    )
+    found.update(
+        {
+            postgres.login_path(role): postgres.login_file(r, role)
+            for role in settings.external_servers
+            if role in postgres.SHIPPED
+        }
+    )
+    if r.cfg("CR_USER"):
+        found[REGISTRY_ACCESS] = registry_access(settings).encode()
+    return found
+
+
+def _text_of(path: str) -> bytes:
+    return files.read_text(path, "the file").encode()
+
+
+def trusted_certificates(settings: Settings) -> dict[str, str]:
+    """Each copy's path, and its source."""
+    folder = settings.cfg("TLS_TRUSTED_CA_CERTS")
+    try:
+        names = (
+            sorted(entry.name for entry in os.scandir(folder) if entry.is_file() and entry.name != ".DS_Store")
+            if folder
+            else []
+        )
+    except OSError as error:
+        raise ConvoyError(
+            f"Cannot read V4_CFG_TLS_TRUSTED_CA_CERTS, {folder}: {error.strerror}. Give a folder of PEM files."
+        ) from None
+    return {f"site-config/vdm/security/cacerts/{name}": os.path.join(folder, name) for name in names}
+
+
+def registry_access(settings: Settings) -> str:
+    user, password = settings.cfg("CR_USER"), settings.cfg("CR_PASSWORD")
+    login = {"username": user, "password": password, "auth": base64.b64encode(f"{user}:{password}".encode()).decode()}
+    return json.dumps({"auths": {settings.cfg("CR_URL"): login}})
+
+
+def site_default(settings: Settings) -> bytes:
+    """One that is there stays, unless it is just what we would have written without a given one."""
+    with_ldap = dump(ldap.site_default()).encode()
+    path = settings.deploy_dir / SITE_DEFAULT
+    if path.exists() and (present := files.read_bytes(str(path), "the file")) not in (with_ldap, _NO_SETTINGS):
+        return present
+    if settings.cfg("SITEDEFAULT"):
+        return _text_of(settings.cfg("SITEDEFAULT"))
+    return with_ldap if settings.cfg("EMBEDDED_LDAP_ENABLE") else _NO_SETTINGS
+
+
+def site_default_doubts(settings: Settings) -> list[str]:
+    used, given = site_default(settings), settings.cfg("SITEDEFAULT")
+    doubts = []
+    if given and used != _text_of(given):
+        doubts.append(
+            f"V4_CFG_SITEDEFAULT is not used, since {SITE_DEFAULT} exists and differs. Delete that to use it."
+        )
+    if ldap.WELL_KNOWN_PASSWORD.encode() in used and not settings.cfg("EMBEDDED_LDAP_ENABLE"):
+        doubts.append(f"{SITE_DEFAULT} holds viya4-deployment's well-known password. Replace it.")
+    return doubts

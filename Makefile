@@ -31,7 +31,7 @@ oldest: $(READY)
 	CONVOY_K8S_VERSION=1.25 pytest -m oldest
 
 molecule: $(READY)
-	python -m lab molecule test --all
+	python -m lab python -m support.stage molecule test --all
 
 docs: $(READY)
 	PYTHONPATH=tests:collections python -m support.variable_reference > docs/variables.md

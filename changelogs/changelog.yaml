@@ -12,6 +12,9 @@ releases:
       - name: k8s_batch_wait
         description: Wait for objects that someone else applied, and say why they are not ready.
         namespace: ""
+      - name: helm_batch
+        description: Install Helm releases side by side, then wait for all of them together.
+        namespace: ""
       - name: eks_network_info
         description: Findings on whether EKS nodes could join in a given VPC.
         namespace: ""

@@ -7,3 +7,4 @@ action_groups:
           - kubernetes.core.k8s
     - k8s_batch_apply
     - k8s_batch_wait
+    - helm_batch

@@ -156,7 +156,7 @@ options:
     elements: str
 """
 
-    WAIT = r"""
+    WAITING = r"""
 options:
   wait_timeout:
     description:
@@ -164,29 +164,9 @@ options:
       - With V(0), each object is tried once and judged as it stands.
     type: int
     default: 300
-  wait_sleep:
-    description: Accepted from kubernetes.core, and without effect, since changes are watched and not polled.
-    type: int
-    default: 5
-  wait_condition:
-    description:
-      - A status condition to wait for, in place of the usual rule. It holds for the objects that can have it;
-        the others keep their usual rule.
-    type: dict
-    suboptions:
-      type:
-        description: The condition's type. Without it the option has no effect.
-        type: str
-      status:
-        description: V(true), V(false) or V(Unknown).
-        type: raw
-        default: true
-      reason:
-        description: The reason that it must give.
-        type: str
   wait_rules:
     description:
-      - Your own readiness rules. They come before O(wait_condition) and the usual rules, and one with a name comes
+      - Your own readiness rules. They come before C(wait_condition) and the usual rules, and one with a name comes
         before one without.
     type: list
     elements: dict
@@ -206,6 +186,30 @@ options:
         type: raw
       message:
         description: A JMESPath expression for the text to show while the object is not ready.
+        type: str
+"""
+
+    WAIT = r"""
+options:
+  wait_sleep:
+    description: Accepted from kubernetes.core, and without effect, since changes are watched and not polled.
+    type: int
+    default: 5
+  wait_condition:
+    description:
+      - A status condition to wait for, in place of the usual rule. It holds for the objects that can have it;
+        the others keep their usual rule.
+    type: dict
+    suboptions:
+      type:
+        description: The condition's type. Without it the option has no effect.
+        type: str
+      status:
+        description: V(true), V(false) or V(Unknown).
+        type: raw
+        default: true
+      reason:
+        description: The reason that it must give.
         type: str
   fail_fast:
     description:

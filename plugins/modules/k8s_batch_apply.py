@@ -17,6 +17,7 @@ extends_documentation_fragment:
   - convoy.k8s._batch
   - convoy.k8s._batch.input
   - convoy.k8s._batch.wait
+  - convoy.k8s._batch.waiting
 attributes:
   check_mode:
     description: Every write is a dry run on the server, and nothing is awaited.

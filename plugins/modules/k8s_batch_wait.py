@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - convoy.k8s._batch
   - convoy.k8s._batch.input
   - convoy.k8s._batch.wait
+  - convoy.k8s._batch.waiting
 attributes:
   check_mode:
     description: It waits in check mode too.

@@ -28,6 +28,7 @@ def test_takeover_is_one_write_restarts_nothing_and_dropped_fields_then_go(space
         **o.mounting({"configMap": {"name": "settings"}}),
     }
     first_written("deployments", o.deployment(**extras))
+    space.wait(o.deployment(**extras), wait_timeout=30)  # while its status still moves, a write may need a second try
     assert space.apply(o.deployment(**extras), check=True).ok().actions == ["unchanged"]
     assert space.writes == []
     result = space.apply(o.deployment(**extras)).ok()

@@ -22,6 +22,10 @@ def client_programs():
     return _environment("clients-1.34", ["kubernetes-client=1.34", "kubernetes-helm=4", "kustomize=5"])
 
 
+def helm_3():
+    return _environment("helm-3", ["kubernetes-helm=3"]) / "helm"
+
+
 def _environment(name, specs):
     prefix = CACHE / name
     CACHE.mkdir(parents=True, exist_ok=True)

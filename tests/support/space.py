@@ -55,7 +55,9 @@ class Space:
         for thread in self._threads:
             thread.join(10)
         self.gateway.close()
-        self.api.call("DELETE", self.path("pods"), {"gracePeriodSeconds": 0})
+        self.api.call(
+            "DELETE", self.path("pods"), {"apiVersion": "v1", "kind": "DeleteOptions", "gracePeriodSeconds": 0}
+        )
         if self.get("namespaces", self.name):
             self.api.call("DELETE", self.path("namespaces", self.name))
         if self._errors:

@@ -10,11 +10,17 @@ import pytest
 from ansible_collections.convoy.k8s.plugins.module_utils._batch import specs
 from ansible_collections.convoy.k8s.plugins.module_utils._eks import entry as eks
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
+from ansible_collections.convoy.k8s.plugins.module_utils._helm import entry as helm
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
 from support import variable_reference
 from support.shared import ROOT
 
-MODULES = {"k8s_batch_apply": specs.APPLY_SPEC, "k8s_batch_wait": specs.WAIT_SPEC, "eks_network_info": eks.SPEC}
+MODULES = {
+    "k8s_batch_apply": specs.APPLY_SPEC,
+    "k8s_batch_wait": specs.WAIT_SPEC,
+    "helm_batch": helm.SPEC,
+    "eks_network_info": eks.SPEC,
+}
 
 
 def outline(options):

@@ -103,3 +103,10 @@ def clone(value: _Value) -> _Value:
     if isinstance(value, dict):
         return cast("_Value", {key: clone(child) for key, child in value.items()})
     return cast("_Value", [clone(child) for child in value]) if isinstance(value, list) else value
+
+
+def merge(base: Any, over: Any) -> Any:
+    """Mappings merge at every depth, and anything else is replaced."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return {**base, **{key: merge(base.get(key), value) for key, value in over.items()}}
+    return over

@@ -144,7 +144,11 @@ class ReportOptions:
     def of(cls, params: Params, diff: bool) -> ReportOptions:
         hidden = tuple(map(paths.parse, params.get("hidden_fields") or ()))
         return cls(
-            diff, bool(params["return_objects"]), bool(params["reveal_secrets"]), hidden, bool(params.get("apply"))
+            diff,
+            bool(params.get("return_objects")),
+            bool(params.get("reveal_secrets")),
+            hidden,
+            bool(params.get("apply")),
         )
 
 

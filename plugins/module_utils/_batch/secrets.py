@@ -67,14 +67,14 @@ def masked_pair(before: Object, after: Object) -> tuple[Object, Object]:
     pair = clone(before), clone(after)
     for obj, shown, other, word in ((before, pair[0], after, "before"), (after, pair[1], before, "after")):
         for path in _secret_paths(obj) if obj else ():
-            paths.put(shown, path, _masked(paths.get(obj, path), paths.get(other, path), word))
+            paths.put(shown, path, masked(paths.get(obj, path), paths.get(other, path), word))
     return pair
 
 
-def _masked(value: Any, other: Any, word: str) -> Any:
+def masked(value: Any, other: Any, word: str) -> Any:
     if isinstance(value, dict):
         others = other if isinstance(other, dict) else {}
-        return {key: _masked(child, others.get(key, paths.MISSING), word) for key, child in value.items()}
+        return {key: masked(child, others.get(key, paths.MISSING), word) for key, child in value.items()}
     return MASK if other is paths.MISSING or other == value else f"[hidden, {word}]"
 
 
@@ -90,7 +90,7 @@ def scrub_refusal(message: str, body: Object) -> str:
     values = (
         _values(body)
         if body["kind"] == "Secret"
-        else (t for p in _secret_paths(body) for t in _texts(paths.get(body, p)))
+        else (t for p in _secret_paths(body) for t in texts_in(paths.get(body, p)))
     )
     for value in sorted(set(values), key=len, reverse=True):
         if len(value) >= 4 and value in message and value not in ref_of(body).name:
@@ -112,6 +112,11 @@ class Redactor:
         found = {value for obj in present if is_sensitive(obj) for value in _values(obj) if len(value) >= SHORTEST}
         self._values = sorted({*self._values, *(v for v in found if v not in self._names)}, key=len, reverse=True)
 
+    def learn_values(self, all_values: Iterable[Object]) -> None:
+        """Of Helm values, those that look like credentials. Masking the others would hide images and host names."""
+        found = {secret for values in all_values for secret in _inner(json.dumps(values)) if len(secret) >= SHORTEST}
+        self._values = sorted({*self._values, *found}, key=len, reverse=True)
+
     def mask(self, text: str) -> str:
         for value in self._values if len(text) >= SHORTEST else ():
             text = text.replace(value, MASK)
@@ -130,10 +135,10 @@ def _values(obj: Object) -> Iterator[str]:
     if obj["kind"] != "Secret":
         for path in _secret_paths(obj):
             yield from _inner(json.dumps(paths.get(obj, path)))
-            for text in _texts(paths.get(obj, path)):
+            for text in texts_in(paths.get(obj, path)):
                 yield from _inner(text)
         return
-    for encoded in _texts(dig(obj, "data")):
+    for encoded in texts_in(dig(obj, "data")):
         try:
             text = base64.b64decode(encoded).decode(errors="replace")
         except ValueError:
@@ -146,9 +151,9 @@ def _inner(text: str) -> Iterator[str]:
     return (match[1] or match[2] for match in _INNER.finditer(text))
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, (dict, list)):
         for child in value.values() if isinstance(value, dict) else value:
-            yield from _texts(child)
+            yield from texts_in(child)

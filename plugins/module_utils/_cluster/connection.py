@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import base64
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from .._base.errors import ConvoyError
 from .._base.files import expand_home, read_text
@@ -15,6 +17,7 @@ from . import kubeconfig
 from .kubeconfig import Context
 from .options import with_environment
 from .proxies import Proxy, choose_proxy
+from .tls import pem
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _CREDENTIALS = ("token", "tokenFile", "exec", "auth-provider", "username", "password")
@@ -47,6 +50,27 @@ def resolve(params: Mapping[str, Any], env: Mapping[str, str]) -> Connection:
     server = _server(str(context.cluster.get("server") or ""))
     proxy = choose_proxy(server, options, context.cluster.get("proxy-url"), env)
     return Connection(server, context, proxy, bool(options.get("persist_config")), env)
+
+
+def saved_kubeconfig(connection: Connection, folder: str) -> str:
+    """Writes exactly this connection into a private file, for another program, and returns its path."""
+    cluster, user = {**connection.context.cluster, "server": connection.server}, dict(connection.context.user)
+    cluster.pop("proxy-url", None)
+    if proxy := connection.proxy:
+        login = proxy.login or proxy.extra.get("proxy_basic_auth", "")
+        cluster["proxy-url"] = proxy.url.replace("://", f"://{quote(login, safe=':')}@" if login else "://")
+    for entry, key in ((cluster, "certificate-authority"), (user, "client-certificate"), (user, "client-key")):
+        text = pem(entry, key)
+        entry.pop(key, None)
+        entry.pop(f"{key}-data", None)
+        if text and not (entry is cluster and cluster.get("insecure-skip-tls-verify")):
+            entry[f"{key}-data"] = base64.b64encode(text.encode()).decode()
+    parts = {"cluster": cluster, "user": user, "context": {"cluster": "task", "user": "task"}}
+    config = {"apiVersion": "v1", "kind": "Config", "current-context": "task"}
+    path = os.path.join(folder, "kubeconfig")
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        json.dump({**config, **{f"{name}s": [{"name": "task", name: part}] for name, part in parts.items()}}, file)
+    return path
 
 
 def _base_context(options: Mapping[str, Any], env: Mapping[str, str]) -> Context:

@@ -57,6 +57,21 @@ class ClusterAction(ConvoyAction):
     def read(self, path: str, what: str) -> str:
         return files.decode(self.decrypt(files.read_bytes(path, what), path), path)
 
+    def src_entries(self, entry: Any, env: dict[str, str]) -> list[Any]:
+        sources.check_entry(entry)
+        if sources.is_url(entry):
+            return [entry]
+        if (
+            self.is_local
+            and self._connection.become
+            and not os.access(path := self.locate("files", entry, env) or entry, os.R_OK)
+        ):
+            return [path]  # the other user may be able to read it
+        path = self.require(
+            "files", entry, env, "" if self.is_local else "; for a file on the managed host, set remote_src: true"
+        )
+        return [source.packed() for source in sources.read_path(path, env, self.decrypt)]
+
     def _inherited_defaults(self) -> Arguments:
         found: Arguments = {}
         for layer in inherited.default_layers(self._task.module_defaults):
@@ -92,24 +107,9 @@ class BatchAction(ClusterAction):
             args["src"] = [source.packed() for source in rendered]
         elif given == ["src"] and not boolean(args.get("remote_src", not self.is_local), strict=False):
             entries = args["src"] if isinstance(args["src"], list) else [args["src"]]
-            args["src"] = [part for entry in entries for part in self._src(entry, env)]
+            args["src"] = [part for entry in entries for part in self.src_entries(entry, env)]
         return args
 
     def _template(self, name: str, env: dict[str, str]) -> sources.Source:
         path = self.require("templates", name, env)
         return sources.Source(path, self.read(path, "the template"))
-
-    def _src(self, entry: Any, env: dict[str, str]) -> list[Any]:
-        sources.check_entry(entry)
-        if sources.is_url(entry):
-            return [entry]
-        if (
-            self.is_local
-            and self._connection.become
-            and not os.access(path := self.locate("files", entry, env) or entry, os.R_OK)
-        ):
-            return [path]  # the other user may be able to read it
-        path = self.require(
-            "files", entry, env, "" if self.is_local else "; for a file on the managed host, set remote_src: true"
-        )
-        return [source.packed() for source in sources.read_path(path, env, self.decrypt)]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._base.objects import Object
+from ...module_utils._base.objects import Object, merge
 from .._settings.model import Settings
-from .._settings.values import merge
 from .charts import EBS, NFS
 
 DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"

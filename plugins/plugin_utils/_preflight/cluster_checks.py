@@ -11,6 +11,7 @@ from ...module_utils._base.words import count, some
 from ...module_utils._batch import kinds
 from .._baseline import storage_classes as baseline_classes
 from .._baseline.charts import CERT_MANAGER, CHARTS, wanted_charts
+from .._baseline.values import AZURE_PROBE
 from .._viya.installed import STORAGE_RECORD, frozen_storage
 from .endpoint import may
 from .site import Site
@@ -35,7 +36,6 @@ _NAMESPACED = (
     f"roles.{_RBAC}",
     f"rolebindings.{_RBAC}",
 )
-AZURE_PROBE = "service.beta.kubernetes.io/azure-load-balancer-health-probe-request-path"
 
 
 def _target_namespaces(site: Site) -> list[str]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._base.findings import Finding, Level
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.findings import Finding, Level, waive
 from ...module_utils._base.objects import Object
 from .._versions.releases import Release, Table
 from .table import SETTINGS
@@ -54,6 +55,12 @@ class Settings:
         self.findings.append(
             Finding(Level.FAIL if used and matters else Level.WARN, message + note, fix, f"settings.{name}")
         )
+
+    def require_sound(self) -> None:
+        """For a step that may be run without its preflight."""
+        standing = [f for f in waive(self.findings, self["preflight_waive"]) if f.level is Level.FAIL]
+        if standing:
+            raise ConvoyError("\n".join(f"{finding.message} {finding.fix}" for finding in standing))
 
     @property
     def connection(self) -> Object:

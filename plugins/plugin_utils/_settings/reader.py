@@ -11,7 +11,7 @@ from typing import Any
 
 from ...module_utils._base import files, paths
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import Object, clone
+from ...module_utils._base.objects import Object, clone, merge
 from ...module_utils._base.words import did_you_mean, type_name
 from . import derived, rules
 from .model import Settings
@@ -26,7 +26,7 @@ from .table import (
     downloads,
 )
 from .terraform_state import read_state
-from .values import Wrong, merge, plain, typed
+from .values import Wrong, plain, typed
 from .vars_file import Literal, VarsFile
 
 SERVERS = "V4_CFG_POSTGRES_SERVERS"

@@ -22,13 +22,6 @@ class Wrong(Exception):
     """What is wrong with a value, and the fix."""
 
 
-def merge(base: Any, over: Any) -> Any:
-    """Mappings merge at every depth, and anything else is replaced."""
-    if isinstance(base, dict) and isinstance(over, dict):
-        return {**base, **{key: merge(base.get(key), value) for key, value in over.items()}}
-    return over
-
-
 def plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): plain(child) for key, child in value.items()}

@@ -25,6 +25,8 @@ class Outcome:
     timed_out: bool = False
     verb: str = "applied"  # or deleted, or read
     replacing: bool = False
+    with_objects: bool = True  # whether whole objects and their diffs may be shown
+    tally: str = ""  # the message on success, if it is not to be the counts
     keep_going: bool = False
     error: str = ""  # that ended the task as a whole
     remark: str = ""  # for the end of a failure's message
@@ -62,10 +64,12 @@ class Report:
         else:
             result.update(self._success())
             result["warnings"] += [f"continue_on_error: {lines[0]} See causes."] if troubled else []
-        return {**result, "msg": "\n".join(lines) or self._tally(result["summary"])}
+        return {**result, "msg": "\n".join(lines) or outcome.tally or self._tally(result["summary"])}
 
     def _success(self) -> Object:
         result: Object = {"objects": [self._record(item, 420) for item in self._items]}
+        if not self._outcome.with_objects:
+            return result
         for key in ("left", "taken"):
             result[key] = [
                 {"object": str(item.ref), "field": paths.render(path), "manager": manager}

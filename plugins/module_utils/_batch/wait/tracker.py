@@ -42,6 +42,11 @@ class Tracker:
             if not watched and (item.troubled or self.on_change or not self.judge.is_settled_by_existing(item)):
                 self._unwatched.append(item)
 
+    def forget(self, items: list[Item]) -> None:
+        for item in items:
+            self._items.pop((item.resource, item.ref.namespace, item.ref.name), None)
+            self.held.pop(item, None)
+
     def add_if_failed(self, items: list[Item]) -> None:
         """For check mode, which waits for nothing: what has failed for good would fail the real run too."""
         self.add([item for item in items if self.judge.verdict(item, item.live or {}).status is Status.FAILED])

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: baseline
+  test_sequence: [converge, idempotence, verify]

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils._helm import entry
+from ..plugin_utils._action.base import Arguments
+from ..plugin_utils._action.batch import ClusterAction
+
+
+class ActionModule(ClusterAction):
+    module = "convoy.k8s.helm_batch"
+    spec = entry.SPEC
+    load = entry.load
+
+    def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
+        """On a local connection, charts and values files are also looked for in files/, and values may be vaulted."""
+        args = super().prepare(args, env, task_vars)
+        for release in args["releases"] if self.is_local and isinstance(args.get("releases"), list) else ():
+            if isinstance(release, dict) and isinstance(release.get("values_files"), list):
+                release["values_files"] = [
+                    part for name in release["values_files"] for part in self.src_entries(name, env)
+                ]
+            if isinstance(release, dict) and release.get("chart") and not release.get("repo"):
+                release["chart"] = self.locate("files", str(release["chart"]), env) or release["chart"]
+        return args

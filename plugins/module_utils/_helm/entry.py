@@ -1,0 +1,39 @@
+"""The options of helm_batch, and its logic."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._base.invocation import Logic
+from .._batch.specs import WAIT_SPEC
+from .._cluster.options import CONNECTION_SPEC
+
+RELEASE_SPEC: dict[str, Any] = {
+    "name": {"type": "str", "required": True},
+    "namespace": {"type": "str"},
+    "chart": {"type": "str"},
+    "repo": {"type": "str"},
+    "version": {"type": "raw"},
+    "values": {"type": "dict"},
+    "values_files": {"type": "list", "elements": "raw"},
+    "create_namespace": {"type": "bool", "default": False},
+    "needs": {"type": "list", "elements": "str"},
+    "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
+    "labels": {"type": "dict"},
+    "plain_http": {"type": "bool", "default": False},
+}
+
+SPEC: dict[str, Any] = {
+    **CONNECTION_SPEC,
+    **{name: WAIT_SPEC[name] for name in ("wait_timeout", "wait_rules", "concurrency")},
+    "releases": {"type": "list", "elements": "dict", "required": True, "options": RELEASE_SPEC},
+    "namespace": {"type": "str"},
+    "wait": {"type": "bool", "default": True},
+    "binary_path": {"type": "str", "default": "helm"},
+}
+
+
+def load() -> Logic:
+    from .task import run
+
+    return run

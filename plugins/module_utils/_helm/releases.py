@@ -1,0 +1,114 @@
+"""The releases that a task asks for, checked before anything is done."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._base import files
+from .._base.errors import ConvoyError
+from .._base.objects import Object, merge
+from .._base.words import did_you_mean, some, type_name
+from .._base.yaml_reader import read_documents
+from .._batch.model import Action, Item
+from .._batch.read.documents import as_plain
+from .._batch.read.sources import gather
+from .entry import RELEASE_SPEC
+
+
+@dataclass(eq=False)
+class Release:
+    name: str
+    namespace: str
+    chart: str
+    repo: str
+    version: str
+    values: Object = field(repr=False)
+    create_namespace: bool
+    absent: bool
+    labels: Object
+    plain_http: bool
+    after: list[Release] = field(default_factory=list, repr=False)  # these must be done first
+    # Its outcome:
+    action: Action | None = None
+    revision: int = 0
+    error: str = ""
+    items: list[Item] = field(default_factory=list, repr=False)
+    diff: Object | None = None
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def is_local(self) -> bool:
+        return not self.repo and "://" not in self.chart and os.path.exists(self.chart)
+
+
+def read_releases(rows: list[Any], namespace: str, env: Mapping[str, str]) -> list[Release]:
+    releases = [_release(row, namespace, env) for row in rows]
+    for release, row in zip(releases, rows):
+        if sum(str(other) == str(release) for other in releases) > 1:
+            raise ConvoyError(f"The release {release} is given twice. Remove one.")
+        for name in row.get("needs") or ():
+            needed = [other for other in releases if name in (other.name, str(other))]
+            if len(needed) != 1 or (needed[0].absent and not release.absent):
+                near = did_you_mean(name, (other.name for other in releases)) if not needed else ""
+                raise ConvoyError(
+                    f"{release} needs '{name}', which is not exactly one present release of this task.{near} Write namespace/name."
+                )
+            if not release.absent:
+                release.after.append(needed[0])
+            elif needed[0].absent:
+                needed[0].after.append(release)
+    remaining = list(releases)
+    while free := [release for release in remaining if not set(release.after) & set(remaining)]:
+        remaining = [release for release in remaining if release not in free]
+    if remaining:
+        raise ConvoyError(f"The needs of {some(map(str, remaining))} form a circle. Remove one.")
+    return releases
+
+
+def _release(row: Any, namespace: str, env: Mapping[str, str]) -> Release:
+    name = str(row.get("name")) if isinstance(row, dict) else ""
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,51}[a-z0-9])?", name):
+        raise ConvoyError(f"'{name}' is not a release's name. Use up to 53 lower-case letters, digits and hyphens.")
+    if unknown := next((key for key in row if key not in RELEASE_SPEC), None):
+        raise ConvoyError(
+            f"The release {name} has no setting {unknown}.{did_you_mean(unknown, RELEASE_SPEC)} See ansible-doc helm_batch."
+        )
+    absent, chart = row.get("state") == "absent", files.expand_home(str(row.get("chart") or ""), env)
+    if not absent and (not chart or chart.startswith("-")):
+        raise ConvoyError(
+            f"The release {name} has no chart. Give a name with repo, an oci:// URL, a folder or an archive."
+        )
+    if isinstance(row.get("version"), float):
+        raise ConvoyError(
+            f"The version of the release {name} arrived as a number, which may have lost digits. Quote it."
+        )
+    if re.search(r"://[^/]*@", f"{row.get('repo')} {chart}"):
+        raise ConvoyError(
+            f"The URL of the release {name} holds a login, which would show in the process list. Use helm repo add or helm registry login."
+        )
+    values: Object = {}
+    for source in gather(row.get("values_files") or [], env):
+        for document, line in read_documents(source.text, source.name):
+            if not isinstance(document, dict):
+                raise ConvoyError(
+                    f"{source.name}, line {line}: this is {type_name(document)}, not a mapping of values. Check the path."
+                )
+            values = merge(values, document)
+    return Release(
+        name,
+        str(row.get("namespace") or namespace),
+        chart,
+        str(row.get("repo") or ""),
+        str(row.get("version") or ""),
+        merge(values, as_plain(row.get("values") or {})),
+        bool(row.get("create_namespace")),
+        absent,
+        row.get("labels") or {},
+        bool(row.get("plain_http")),
+    )

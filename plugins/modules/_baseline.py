@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _baseline
+short_description: Install or remove the baseline
+author: The convoy.k8s maintainers (!UNKNOWN)
+description:
+  - Private. It may change in any release; use the baseline role.
+options:
+  state:
+    description: V(present) or V(absent).
+    type: str
+"""
+
+EXAMPLES = r"""
+# Not for use outside this collection.
+"""

@@ -1,0 +1,139 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_batch
+short_description: Install Helm releases side by side, then wait for all of them together
+version_added: 0.1.0
+author: The convoy.k8s maintainers (!UNKNOWN)
+description:
+  - Runs the real C(helm), 3.14 or later. The wait and the diagnosis are those of M(convoy.k8s.k8s_batch_apply).
+  - A release gets no new revision if its chart and values are as asked and none of its objects is missing.
+  - Values never appear on a command line, in a result or in a diff. One failing release does not stop the others.
+extends_documentation_fragment:
+  - convoy.k8s._batch
+  - convoy.k8s._batch.waiting
+attributes:
+  check_mode:
+    description: The chart is rendered against the server, and nothing is awaited.
+    support: full
+  diff_mode:
+    description: Shows the chart's version, and the names of the values, objects and fields that change.
+    support: full
+options:
+  releases:
+    description: The releases.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: The release's name.
+        type: str
+        required: true
+      namespace:
+        description: By default O(namespace).
+        type: str
+      chart:
+        description: A name in O(releases[].repo), C(REPO/NAME) after C(helm repo add), a URL, a folder or an archive.
+        type: str
+      repo:
+        description: A repository's URL, C(oci://) too. For a login, use C(helm repo add) or C(helm registry login).
+        type: str
+      version:
+        description: The chart's version or a range, in quotes. By default the newest.
+        type: raw
+      values:
+        description: Merged over O(releases[].values_files). Together they replace the release's earlier values.
+        type: dict
+      values_files:
+        description: Files or URLs. On a local connection they are also looked for in C(files/), and may be vaulted.
+        type: list
+        elements: raw
+      create_namespace:
+        description: Whether to create the namespace.
+        type: bool
+        default: false
+      needs:
+        description: Releases of this task that must be ready first, as C(NAME) or C(NAMESPACE/NAME). Removal is in reverse.
+        type: list
+        elements: str
+      state:
+        description: Whether it is to be installed.
+        type: str
+        default: present
+        choices: [present, absent]
+      labels:
+        description: Labels for Helm's record of each new revision.
+        type: dict
+      plain_http:
+        description: Whether an OCI registry is reached without TLS.
+        type: bool
+        default: false
+  namespace:
+    description: For releases that have none. By default the context's.
+    type: str
+  wait:
+    description: Whether to wait until all is ready. What another release needs is always awaited.
+    type: bool
+    default: true
+  concurrency:
+    description: How many releases are worked on at once.
+    type: int
+    default: 16
+  binary_path:
+    description: The helm program.
+    type: str
+    default: helm
+"""
+
+EXAMPLES = r"""
+- name: Install a database and, once it is ready, the shop
+  convoy.k8s.helm_batch:
+    namespace: shop
+    releases:
+      - name: database
+        chart: charts/app
+        create_namespace: true
+      - name: shop
+        chart: charts/app
+        values:
+          greeting: Open for business
+        needs: [database]
+"""
+
+RETURN = r"""
+releases:
+  description: Each with C(name), C(namespace), C(action), C(status) and C(revision).
+  returned: once the cluster has been reached
+  type: list
+  elements: dict
+objects:
+  description: The releases' objects, as in M(convoy.k8s.k8s_batch_apply). A release that failed is one of kind C(Release).
+  returned: always
+  type: list
+  elements: dict
+summary:
+  description: Their counts.
+  returned: always
+  type: dict
+causes:
+  description: The root causes, as in M(convoy.k8s.k8s_batch_apply).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._helm.entry import SPEC, load
+from ..module_utils._module import run_module
+
+
+def main() -> None:
+    run_module(SPEC, load)
+
+
+if __name__ == "__main__":
+    main()

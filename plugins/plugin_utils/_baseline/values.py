@@ -1,0 +1,200 @@
+"""The Helm values of each chart: ours, then the user's, then those that the provider or Viya cannot do without."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...module_utils._base.objects import Object, merge
+from .._settings.model import Settings
+from .._versions.minors import numbers
+from . import charts, storage_classes
+from .charts import Chart
+
+ZONE, HOST = "topology.kubernetes.io/zone", "kubernetes.io/hostname"
+AZURE_PROBE = "service.beta.kubernetes.io/azure-load-balancer-health-probe-request-path"
+_ROLE = "eks.amazonaws.com/role-arn"
+_DRAIN = "sleep 5; /usr/local/nginx/sbin/nginx -c /etc/nginx/nginx.conf -s quit; while pgrep -x nginx; do sleep 1; done"
+_BLOCKED_WORDS = "load_module,lua_package,_by_lua,location,root,proxy_pass,serviceaccount,{,},\\"
+
+
+def nested(flat: Object) -> Object:
+    """{"a.b": 1} as {"a": {"b": 1}}."""
+    rows = (
+        functools.reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value)
+        for path, value in flat.items()
+    )
+    return functools.reduce(merge, rows, {})
+
+
+def _load_balancer(s: Settings, tagged: bool) -> Object:
+    annotations, aws = dict(s.load_balancer_annotations), "service.beta.kubernetes.io/aws-load-balancer"
+    if s["PROVIDER"] == "azure":
+        annotations[AZURE_PROBE] = "/healthz"
+    if s["PROVIDER"] == "aws" and s.cfg("AWS_LB_SUBNETS"):
+        annotations[f"{aws}-subnets"] = s.cfg("AWS_LB_SUBNETS")
+    if s["PROVIDER"] == "aws" and tagged and s.state.tags:
+        annotations[f"{aws}-additional-resource-tags"] = ",".join(
+            f"{key}={value}" for key, value in s.state.tags.items()
+        )
+    return annotations
+
+
+def _contour(s: Settings) -> Object:
+    size = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"cpu": "200m", "memory": "512Mi"}}
+    return {
+        "contour.resources": size,
+        "envoy.resources": size,
+        "envoy.tolerations": [{"key": "workload.sas.com/class", "operator": "Exists", "effect": "NoSchedule"}],
+        "envoy.service.loadBalancerSourceRanges": s["LOADBALANCER_SOURCE_RANGES"],
+        "configInline.compression.algorithm": "disabled",
+    }
+
+
+def _nginx(s: Settings) -> Object:
+    return {
+        "controller.service.externalTrafficPolicy": "Local",
+        "controller.service.sessionAffinity": "None",
+        "controller.service.loadBalancerSourceRanges": s["LOADBALANCER_SOURCE_RANGES"],
+        "controller.config": {
+            "use-forwarded-headers": "false",
+            "hsts-max-age": "63072000",
+            "hide-headers": "Server,X-Powered-By",
+        },
+        "controller.lifecycle.preStop.exec.command": ["/bin/sh", "-c", _DRAIN],
+        "controller.terminationGracePeriodSeconds": 600,
+    }
+
+
+def _nginx_needs(s: Settings, version: str) -> Object:
+    config = {
+        "allow-snippet-annotations": "true",
+        "large-client-header-buffers": "4 32k",
+        "annotation-value-word-blocklist": _BLOCKED_WORDS,
+    }
+    if numbers(version) >= (4, 12):
+        config["annotations-risk-level"] = "Critical"
+        if s.release and not s.release.is_from("2024.12"):
+            config["strict-validate-path-type"] = "false"
+    return {"controller.config": config, "controller.service.annotations": _load_balancer(s, tagged=False)}
+
+
+def _autoscaler(s: Settings) -> Object:
+    account = {"name": "cluster-autoscaler", "annotations": {_ROLE: s["CLUSTER_AUTOSCALER_ACCOUNT"]}}
+    offline = {"extraArgs.aws-use-static-instance-list": True} if s["baseline_mirror"] else {}
+    return {
+        "awsRegion": s["CLUSTER_AUTOSCALER_LOCATION"],
+        "autoDiscovery.clusterName": s["CLUSTER_NAME"],
+        "rbac.serviceAccount": account,
+        **offline,
+    }
+
+
+def _ebs(s: Settings) -> Object:
+    account = {"create": True, "name": "ebs-csi-controller-sa", "annotations": {_ROLE: s["EBS_CSI_DRIVER_ACCOUNT"]}}
+    controller = {
+        "k8sTagClusterId": s["CLUSTER_NAME"],
+        "region": s["EBS_CSI_DRIVER_LOCATION"],
+        "extraVolumeTags": s["EBS_CSI_DRIVER_TAGS"],
+    }
+    return {
+        "controller": {**controller, "serviceAccount": account},
+        "storageClasses": storage_classes.ebs_class_values(s),
+    }
+
+
+class Values(NamedTuple):
+    ours: Callable[[Settings], Object]
+    images: dict[str, str]  # each value that names a registry, and what the chart has there
+    signature: str  # a value by which a release of viya4-deployment is known
+    replicas: tuple[str, ...] = ()  # of each Deployment; its placement stands beside it
+    needed: Callable[[Settings, str], Object] = lambda settings, version: {}
+
+
+_K8S = "registry.k8s.io"
+_CERT_MANAGER_PARTS = {
+    "": "controller",
+    **{f"{part}.": part for part in ("webhook", "cainjector", "acmesolver", "startupapicheck")},
+}
+
+VALUES = {
+    charts.NFS: Values(
+        # Without a policy of the chart's, Kubernetes' default applies, under which the kubelet does not re-own shared volumes.
+        lambda s: {
+            "driver.mountPermissions": "0777",
+            "feature.enableFSGroupPolicy": False,
+            "storageClass": storage_classes.shared_class_values(s),
+        },
+        {"image.baseRepo": _K8S, "image.nfs.repository": f"{_K8S}/sig-storage/nfsplugin"},
+        "storageClass.parameters.subDir",
+    ),
+    charts.CONTOUR: Values(
+        _contour,
+        {"contour.image.registry": "ghcr.io", "envoy.image.registry": "docker.io"},
+        "envoy.tolerations[key=workload.sas.com/class]",
+        ("contour.replicaCount",),
+        lambda s, version: {"envoy.service.annotations": _load_balancer(s, tagged=True)},
+    ),
+    charts.NGINX: Values(
+        _nginx,
+        {
+            f"{part}.image.registry": _K8S
+            for part in ("controller", "controller.admissionWebhooks.patch", "defaultBackend")
+        },
+        "controller.config.hide-headers",
+        ("controller.replicaCount",),
+        _nginx_needs,
+    ),
+    charts.AUTOSCALER: Values(
+        _autoscaler,
+        {"image.repository": f"{_K8S}/autoscaling/cluster-autoscaler"},
+        "rbac.serviceAccount.name",
+        ("replicaCount",),
+    ),
+    charts.EBS: Values(
+        _ebs, {"image.containerRegistry": ""}, "controller.k8sTagClusterId", ("controller.replicaCount",)
+    ),
+    charts.CERT_MANAGER: Values(
+        lambda s: {"crds.enabled": True, "extraArgs": ["--enable-certificate-owner-ref=true"]},
+        {f"{at}image.repository": f"quay.io/jetstack/cert-manager-{part}" for at, part in _CERT_MANAGER_PARTS.items()},
+        "extraArgs[=--enable-certificate-owner-ref=true]",
+        ("replicaCount", "webhook.replicaCount", "cainjector.replicaCount"),
+    ),
+    charts.METRICS: Values(
+        lambda s: {"apiService.create": True},
+        {"image.repository": f"{_K8S}/metrics-server/metrics-server"},
+        "apiService.create",
+        ("replicas",),
+    ),
+}
+
+
+def _spread(chart: Chart, s: Settings, zones: int) -> Object:
+    release, is_contour = s[f"{chart.prefix}_NAME"], chart is charts.CONTOUR
+    if not s.cfg("MULTI_ZONE_ENABLED") or not (s.cfg("MULTI_ZONE_CONTOUR_ENABLED") if is_contour else zones > 1):
+        return {}
+    labels = (
+        {"app.kubernetes.io/name": "contour", "app.kubernetes.io/component": "contour"}
+        if is_contour
+        else {"app.kubernetes.io/instance": release}
+    )
+    selector = {"labelSelector": {"matchLabels": labels}}
+    apart = [{"weight": 100, "podAffinityTerm": {"topologyKey": ZONE, **selector}}]
+    flat: dict[str, Any] = {}
+    for path in VALUES[chart].replicas:
+        beside = path[: path.rfind(".") + 1]
+        flat[path] = int(s.cfg("MULTI_ZONE_TOOL_REPLICAS").get(release, max(2, zones)))
+        flat[f"{beside}topologySpreadConstraints"] = [
+            {"topologyKey": k, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway", **selector} for k in (ZONE, HOST)
+        ]
+        flat[f"{beside}affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution"] = apart
+    return flat
+
+
+def values_for(chart: Chart, settings: Settings, version: str, zones: int) -> Object:
+    row, mirror = VALUES[chart], (settings["baseline_mirror"] or "").rstrip("/")
+    images = {path: f"{mirror}/{original}" for path, original in row.images.items()} if mirror else {}
+    ours = nested({**row.ours(settings), **images, **_spread(chart, settings, zones)})
+    merged: Object = merge(merge(ours, settings[f"{chart.prefix}_CONFIG"]), nested(row.needed(settings, version)))
+    return merged

@@ -1,0 +1,41 @@
+"""What viya4-deployment's tags ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ...module_utils._base.errors import ConvoyError
+
+COMPONENTS = ("baseline", "viya")
+_STATES = {"install": "present", "uninstall": "absent"}
+_EXAMPLE = "For example: --tags baseline,viya,install."
+_REFUSED = {
+    (
+        "multi-tenancy",
+        "onboard",
+        "cas-onboard",
+        "offboard",
+    ): "multi-tenancy is not supported. Give each tenant a namespace",
+    (
+        "cluster-logging",
+        "cluster-monitoring",
+        "viya-monitoring",
+    ): "it is retired. Use SAS's viya4-monitoring-kubernetes",
+}
+_ALSO_KNOWN = ("update", "contour", "nginx", "istio", "always")
+
+
+def read_tags(tags: Collection[str]) -> tuple[list[str], str]:
+    """The components, and the state that they should have."""
+    for refused, why in _REFUSED.items():
+        if tag := next((tag for tag in refused if tag in tags), None):
+            raise ConvoyError(f"The tag {tag} cannot be used: {why}.")
+    if unknown := sorted(set(tags) - {*COMPONENTS, *_STATES, *_ALSO_KNOWN, "all"}):
+        raise ConvoyError(f"The tag {unknown[0]} is not known. {_EXAMPLE}")
+    states = [state for tag, state in _STATES.items() if tag in tags]
+    if len(states) != 1:
+        raise ConvoyError(f"Give exactly one of the tags install and uninstall; install also updates. {_EXAMPLE}")
+    components = [name for name in COMPONENTS if name in tags]
+    if not components:
+        raise ConvoyError(f"Give the tag baseline, viya, or both. {_EXAMPLE}")
+    return components, states[0]

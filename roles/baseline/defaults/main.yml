@@ -1,0 +1,2 @@
+---
+baseline_state: present

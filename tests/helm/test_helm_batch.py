@@ -1,0 +1,190 @@
+"""helm_batch with the real Helm 4 and 3, on the simulated node."""
+
+import json
+import socket
+import subprocess
+
+import pytest
+import yaml
+
+from ansible_collections.convoy.k8s.plugins.module_utils._helm import entry, task
+from ansible_collections.convoy.k8s.plugins.modules import helm_batch
+from lab.programs import client_programs, helm_3
+from support import charts, tasks
+from support import objects as o
+
+
+@pytest.fixture(scope="module")
+def repo():
+    with charts.repository() as server:
+        yield server.url
+
+
+class Helm:
+    def __init__(self, space, folder, repo, program):
+        self.space, self.repo, self.program, self.env = space, repo, str(program), {"HOME": str(folder)}
+
+    def app(self, name="app", **fields):
+        return {"name": name, "chart": "app", "repo": self.repo, "version": "1.0.0", **fields}
+
+    def __call__(self, *releases, check=False, **params):
+        common = {
+            "kubeconfig": str(self.space.cluster.kubeconfig),
+            "namespace": self.space.name,
+            "binary_path": self.program,
+        }
+        return tasks.call(
+            task.run,
+            entry.SPEC,
+            {**common, "wait_timeout": 90, "releases": list(releases), **params},
+            self.env,
+            check,
+            True,
+        )
+
+    def by_hand(self, *arguments):
+        where = ("--kubeconfig", self.space.cluster.kubeconfig, "--namespace", self.space.name)
+        return subprocess.check_output([self.program, *arguments, *where], env=self.env, text=True)
+
+
+def outcomes(result):
+    return [(release["action"], release["revision"]) for release in result.releases]
+
+
+@pytest.fixture
+def helm(space, tmp_path, repo):
+    return Helm(space, tmp_path, repo, client_programs() / "helm")
+
+
+@pytest.mark.parametrize("major", [3, 4])
+def test_takeover_check_update_repair_and_removal(helm, major):
+    helm.program = str(helm_3()) if major == 3 else helm.program
+    helm.by_hand(
+        "install", "app", "app", "--repo", helm.repo, "--version", "1.0.0", "--set", "password=canary-old-4711"
+    )
+    assert outcomes(helm(helm.app(values={"password": "canary-old-4711"})).ok()) == [("unchanged", 1)]
+    changed = helm.app(version="1.10.0", values={"password": "canary-new-0815", "text": "y"})
+    checked = helm(changed, check=True).ok()
+    assert (outcomes(checked), checked.diff[0]["after"]["values"]["password"]) == ([("updated", 1)], "[hidden, after]")
+    done = helm(changed).ok()
+    assert (outcomes(done), "canary" in checked.all_text + done.all_text) == ([("updated", 2)], False)
+    assert json.loads(helm.space.get("configmaps", "app")["data"]["values"])["text"] == "y"
+    assert not helm({**changed, "version": None}).ok().changed
+    helm.space.delete("deployments", "app")
+    assert outcomes(helm(changed).ok()) == [("updated", 3)]
+    assert json.loads(helm.by_hand("list", "--output=json"))[0]["chart"] == "app-1.10.0"
+    assert [helm({"name": "app", "state": "absent"}).ok().changed for _ in range(2)] == [True, False]
+    assert helm.space.names("deployments") == []
+
+
+def test_folder_archive_oci_and_values_files(helm, tmp_path):
+    folder = charts.save_chart(tmp_path / "app")
+    (tmp_path / "app.tgz").write_bytes(charts.packed())
+    (tmp_path / "values.yaml").write_bytes("a: {b: 1, c: 1}\r\n".encode("utf-16"))
+    releases = (
+        {"name": "folder", "chart": folder, "values_files": [str(tmp_path / "values.yaml")], "values": {"a": {"c": 2}}},
+        {"name": "archive", "chart": str(tmp_path / "app.tgz")},
+        helm.app("oci", repo=helm.repo.replace("http", "oci") + "/charts", plain_http=True),
+    )
+    assert outcomes(helm(*releases).ok()) == [("created", 1)] * 3
+    assert json.loads(helm.space.get("configmaps", "folder")["data"]["values"])["a"] == {"b": 1, "c": 2}
+    (tmp_path / "app/values.yaml").write_text("delay: 0\nnodeSelector: {}\nedited: true\n")
+    assert outcomes(helm(*releases).ok()) == [("updated", 2), ("unchanged", 1), ("unchanged", 1)]
+
+
+def test_needs_and_post_install_hooks_come_after_ready_pods_and_the_rest_goes_at_once(helm):
+    helm(
+        helm.app("second", needs=["first"]),
+        helm.app("first", values={"delay": 5}),
+        helm.app("hooked", values={"delay": 5, "hook": 0}),
+    ).ok()
+
+    def created(plural, name):
+        return helm.space.get(plural, name)["metadata"]["creationTimestamp"]
+
+    def available(name):
+        return next(c for c in helm.space.get("deployments", name)["status"]["conditions"] if c["type"] == "Available")[
+            "lastTransitionTime"
+        ]
+
+    assert created("deployments", "second") >= available("first") > created("deployments", "hooked")
+    assert created("jobs", "hooked-hook") >= available("hooked")
+
+
+def test_each_failure_is_told_and_hides_no_other_result(helm):
+    stuck = {"owner": "helm", "name": "stuck", "version": "1", "status": "pending-install"}
+    helm.space.create("secrets", o.secret("sh.helm.release.v1.stuck.v1", {"labels": stuck}, a="b"))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        result = helm(
+            helm.app("good"),
+            helm.app("stuck"),
+            helm.app("far", repo=f"http://127.0.0.1:{closed.getsockname()[1]}"),
+            helm.app("refusing", values={"refuse": "canary-4711"}),
+            helm.app("hooked", values={"hook": 3}),
+            helm.app("dependent", needs=["far"]),
+        )
+    assert [(r["action"], r["status"]) for r in result.releases] == [
+        ("created", "ready"),
+        *[("failed", "failed")] * 4,
+        ("skipped", "unchecked"),
+    ]
+    for expected in (
+        "helm uninstall stuck",
+        "cannot be reached",
+        "cannot use [hidden]",
+        "exit code 3",
+        "was left alone",
+    ):
+        assert expected in result.all_text
+
+
+@pytest.mark.parametrize("values", [{}, {"hook": 0}])
+def test_timeout_names_the_root_cause_and_leaves_nothing_pending(helm, values):
+    result = helm(helm.app(values={"nodeSelector": {"none": "here"}, **values}), wait_timeout=12)
+    assert "cannot be scheduled" in result.error()
+    assert result.changed
+    helm(helm.app()).ok()
+
+
+@pytest.mark.parametrize(
+    ("releases", "params", "expected"),
+    [
+        ([{"name": "a", "chart": "a"}], {"binary_path": "no-helm"}, "no-helm was not found on"),
+        ([{"name": "a", "chart": "a", "version": 1.1}], {}, "Quote it"),
+        (
+            [{"name": "a", "chart": "a", "needs": ["b"]}, {"name": "b", "chart": "a", "needs": ["a"]}],
+            {},
+            "form a circle",
+        ),
+        ([{"name": "a", "chart": "a", "needs": ["c"]}], {}, "needs 'c'"),
+        ([{"name": "a", "chart": "a", "repo": "http://me:pw@127.0.0.1:9"}], {}, "holds a login"),
+    ],
+)
+def test_refusals(helm, releases, params, expected):
+    assert expected in helm(*releases, **params).error()
+
+
+def test_connection_is_explicit_and_values_are_on_no_command_line(helm, tmp_path):
+    spy = tmp_path / "spy"
+    spy.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\nexec {helm.program} "$@"\n')
+    spy.chmod(0o755)
+    cluster = helm.space.cluster
+    helm.env |= {"KUBECONFIG": "/missing", "HELM_KUBEAPISERVER": "https://127.0.0.1:9"}
+    helm(
+        helm.app(values={"a": "canary"}),
+        binary_path=str(spy),
+        kubeconfig=None,
+        host=cluster.url,
+        api_key=cluster.token,
+        ca_cert=str(cluster.ca_file),
+    ).ok()
+    calls = (tmp_path / "calls").read_text()
+    assert ("upgrade" in calls, "canary" in calls, cluster.token in calls) == (True, False, False)
+
+
+def test_documented_example_in_process_and_as_a_module(playbooks, space):
+    charts.save_chart(playbooks.folder / "files/charts/app")
+    [example] = yaml.safe_load(helm_batch.EXAMPLES.replace("namespace: shop", f"namespace: {space.name}"))
+    env = {"HOME": str(playbooks.folder), "ANSIBLE_ASYNC_DIR": str(playbooks.folder / "async")}
+    assert "changed=1" in playbooks.play([example, {**example, "async": 120, "poll": 1}], env=env).ok()

@@ -1,0 +1,32 @@
+import pytest
+
+from ansible_collections.convoy.k8s.plugins.module_utils._base.errors import ConvoyError
+from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.tags import read_tags
+
+
+@pytest.mark.parametrize(
+    ("tags", "read"),
+    [
+        ("viya baseline install", (["baseline", "viya"], "present")),
+        ("baseline nginx uninstall", (["baseline"], "absent")),
+    ],
+)
+def test_accepted(tags, read):
+    assert read_tags(tags.split()) == read
+
+
+@pytest.mark.parametrize(
+    ("tags", "said"),
+    [
+        ("all", "exactly one"),
+        ("viya update", "install also updates"),
+        ("viya install uninstall", "exactly one"),
+        ("install", "baseline, viya, or both"),
+        ("baselin viya install", "baselin is not known"),
+        ("multi-tenancy onboard", "not supported"),
+        ("viya-monitoring install", "retired"),
+    ],
+)
+def test_refused(tags, said):
+    with pytest.raises(ConvoyError, match=said):
+        read_tags(tags.split())

@@ -1,17 +1,31 @@
 ---
+# The tags are read as settings, since Ansible alone would run a task that has any one of them.
 - name: Deploy
   hosts: localhost
   gather_facts: false
+  tags: [always]
   tasks:
     - name: Read the tags
       convoy.k8s._deploy_tags:
       register: deploy_tags
-      tags: [always]
+
+    - name: Remove Viya, before the baseline that it needs
+      ansible.builtin.include_role:
+        name: convoy.k8s.viya
+      vars:
+        viya_state: absent
+      when: "'viya' in deploy_tags.components and deploy_tags.state == 'absent'"
 
     - name: Install or remove the baseline
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: convoy.k8s.baseline
       vars:
         baseline_state: "{{ deploy_tags.state }}"
       when: "'baseline' in deploy_tags.components"
-      tags: [always, baseline, install, uninstall]
+
+    - name: Install Viya
+      ansible.builtin.include_role:
+        name: convoy.k8s.viya
+      vars:
+        viya_state: present
+      when: "'viya' in deploy_tags.components and deploy_tags.state == 'present'"

@@ -21,6 +21,7 @@ def run(
     what: str,
     reason: Callable[[str], str] = str,
     given: bytes = b"",
+    logs_to_output: bool = False,
 ) -> bytes:
     """The program's output. Errors name it as `what`, show `reason` of its stderr, and never show the arguments."""
     try:
@@ -30,6 +31,7 @@ def run(
     except OSError as error:
         raise ConvoyError(f"{what} could not be started: {error.strerror}. Check that it can be run.") from None
     if done.returncode:
-        said = clip(one_line(reason(done.stderr.decode(errors="replace"))), 800) or "it printed no reason"
+        log = done.stdout + done.stderr if logs_to_output else done.stderr
+        said = clip(one_line(reason(log.decode(errors="replace"))), 800) or "it printed no reason"
         raise ConvoyError(f"{what} failed with exit code {done.returncode}: {said}")
     return done.stdout

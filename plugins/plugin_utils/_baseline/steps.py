@@ -40,6 +40,7 @@ def install(run: Run) -> None:
 
 def uninstall(run: Run) -> None:
     settings = run.settings
+    settings.require_sound(only=())
     with run.cluster() as cluster:
         # A dry run has not removed the Viya that the same play would have removed first.
         users = viya_namespaces(cluster) - (

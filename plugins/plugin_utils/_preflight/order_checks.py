@@ -44,19 +44,8 @@ def assets(site: Site) -> Finding:
 
 
 def assets_agree(site: Site) -> Finding:
-    found, settings = site.assets, site.settings
-    stated = {
-        "V4_CFG_CADENCE_NAME": found.cadence,
-        "V4_CFG_CADENCE_VERSION": found.version,
-        **({} if settings.cfg("CADENCE_RELEASE") == "latest" else {"V4_CFG_CADENCE_RELEASE": found.build}),
-    }
-    if differing := [
-        f"{name} is {settings[name]}" for name, value in stated.items() if settings[name] not in (None, value)
-    ]:
-        message = (
-            f"The assets are of {found.cadence} {found.version} (build {found.build}), but {' and '.join(differing)}."
-        )
-        return failure(message, "Give the matching assets, or remove the variable.")
+    if problem := order.disagreement(site.settings, site.assets):
+        return failure(problem, order.AGREE)
     return passed("The assets agree with the variables.")
 
 

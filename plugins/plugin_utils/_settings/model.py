@@ -14,6 +14,7 @@ from .._versions.releases import Release, Table
 from .table import SETTINGS
 from .terraform_state import State
 
+_WAY_TO_THE_CLUSTER = ("", "CONFIG", "TFSTATE", "KUBECONFIG", "kube_context")
 _INTERNAL = {
     "aws": {"service.beta.kubernetes.io/aws-load-balancer-internal": "true"},
     "azure": {"service.beta.kubernetes.io/azure-load-balancer-internal": "true"},
@@ -56,9 +57,11 @@ class Settings:
             Finding(Level.FAIL if used and matters else Level.WARN, message + note, fix, f"settings.{name}")
         )
 
-    def require_sound(self) -> None:
-        """For a step that may be run without its preflight."""
+    def require_sound(self, only: tuple[str, ...] | None = None) -> None:
+        """For a step that may be run without its preflight. `only` names what it reads, beside the way to the cluster."""
         standing = [f for f in waive(self.findings, self["preflight_waive"]) if f.level is Level.FAIL]
+        if only is not None:
+            standing = [f for f in standing if f.id.removeprefix("settings.") in (*only, *_WAY_TO_THE_CLUSTER)]
         if standing:
             raise ConvoyError("\n".join(f"{finding.message} {finding.fix}" for finding in standing))
 

@@ -11,6 +11,8 @@ from ...module_utils._cluster.cluster import Cluster
 
 SAS_GROUP = "orchestration.sas.com"
 METADATA_LABEL = "orchestration.sas.com/lifecycle=metadata"
+VIYA_LABEL = "sas.com/deployment=sas-viya"
+OUR_LABEL = {"convoy.k8s/installed-by": "viya"}
 STORAGE_RECORD = "dac-crunchy-storage-info"  # viya4-deployment's name, so that its installs can be taken over
 
 

@@ -130,7 +130,7 @@ def build(recipe: Recipe, files: Mapping[str, bytes], what: str) -> str:
 
         def reason(stderr: str) -> str:
             text = stderr[max(0, stderr.lower().find("error:")) :].replace(f"{folder}/", "").replace(folder, ".")
-            return f"{_without_secrets(text, recipe).strip().rstrip('.')}. Correct that file, or the setting behind it."
+            return f"{without_secrets(text, recipe).strip().rstrip('.')}. Correct that file, or the setting behind it."
 
         return programs.run(command, recipe.settings.env, _BUILD_SECONDS, f"Building {what}", reason).decode()
 
@@ -140,7 +140,7 @@ def build_viya(recipe: Recipe, kustomization: Kustomization) -> str:
     return build(recipe, {**bases, **kustomization.files}, "Viya's kustomization")
 
 
-def _without_secrets(text: str, recipe: Recipe) -> str:
+def without_secrets(text: str, recipe: Recipe) -> str:
     """kustomize quotes the literals, and at times the whole object, that it stumbles over."""
     known = [recipe.licence, recipe.cfg("CR_PASSWORD"), recipe.assets.registry_login[1]]
     for value in filter(None, [*known, *(server["password"] for server in recipe.settings.servers.values())]):

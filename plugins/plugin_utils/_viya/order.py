@@ -18,6 +18,7 @@ from .._versions.minors import numbers
 from .assets import Assets, read_assets
 
 CACHED = {"V4_CFG_LICENSE": "license/license.jwt", "V4_CFG_CERTS": "license/certs.zip"}
+AGREE = "Give the matching assets, or remove the variable."
 _MAX_PEM = 1024 * 1024
 
 
@@ -44,6 +45,16 @@ def find_assets(settings: Settings, installed_build: str = "") -> Assets | None:
             if same_release and wanted in ("", "latest", assets.build) and _is_of_order(path, settings):
                 found.append(assets)
     return max(found, key=lambda assets: numbers(assets.build), default=None)
+
+
+def disagreement(settings: Settings, assets: Assets) -> str:
+    stated = {
+        "V4_CFG_CADENCE_NAME": assets.cadence,
+        "V4_CFG_CADENCE_VERSION": assets.version,
+        **({} if settings.cfg("CADENCE_RELEASE") == "latest" else {"V4_CFG_CADENCE_RELEASE": assets.build}),
+    }
+    differing = " and ".join(f"{n} is {settings[n]}" for n, value in stated.items() if settings[n] not in (None, value))
+    return differing and f"The assets are of {assets.cadence} {assets.version} (build {assets.build}), but {differing}."
 
 
 def _is_of_order(path: Path, settings: Settings) -> bool:

@@ -63,9 +63,12 @@ def trusted_certificates(settings: Settings) -> dict[str, str]:
     return {f"site-config/vdm/security/cacerts/{name}": os.path.join(folder, name) for name in names}
 
 
+def registry_login(user: str, password: str) -> dict[str, str]:
+    return {"username": user, "password": password, "auth": base64.b64encode(f"{user}:{password}".encode()).decode()}
+
+
 def registry_access(settings: Settings) -> str:
-    user, password = settings.cfg("CR_USER"), settings.cfg("CR_PASSWORD")
-    login = {"username": user, "password": password, "auth": base64.b64encode(f"{user}:{password}".encode()).decode()}
+    login = registry_login(settings.cfg("CR_USER"), settings.cfg("CR_PASSWORD"))
     return json.dumps({"auths": {settings.cfg("CR_URL"): login}})
 
 

@@ -1,0 +1,9 @@
+---
+- name: Verify
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Wait until Viya is ready, or say why it is not
+      convoy.k8s._viya:
+        state: ready
+      register: viya_result

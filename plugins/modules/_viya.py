@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _viya
+short_description: Install, verify or remove a Viya
+author: The convoy.k8s maintainers (!UNKNOWN)
+description:
+  - Private. It may change in any release; use the role C(convoy.k8s.viya).
+options:
+  state:
+    description: What to bring about, or with V(ready) only to wait for.
+    type: str
+    required: true
+    choices: [present, absent, ready]
+"""
+
+EXAMPLES = r"""
+# Not for use outside this collection.
+"""

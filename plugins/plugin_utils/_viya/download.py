@@ -1,0 +1,93 @@
+"""The order's files, from this host or else from SAS's Orders API. A download is kept, and never repeated."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import entries
+from ...module_utils._base.words import clip, one_line
+from ...module_utils._cluster.web import Web, WebReply
+from .._settings.model import Settings
+from . import order
+from .assets import Assets, read_assets
+
+_SECONDS = 300
+_LOGIN = "Check V4_CFG_APIM_CLIENT_ID and V4_CFG_APIM_CLIENT_SECRET at developer.sas.com."
+_ADVICE = {
+    400: "Check that the order has this cadence and release.",
+    401: _LOGIN,
+    403: _LOGIN,
+    404: "Check V4_CFG_ORDER_NUMBER.",
+}
+
+
+class Order(NamedTuple):
+    assets: Assets
+    licence: str
+    entitlement: order.Entitlement
+    downloads: dict[str, bytes]  # to be kept, by path in the deploy folder
+
+
+def obtain(settings: Settings, installed_build: str) -> Order:
+    downloads: dict[str, bytes] = {}
+    newest = settings.cfg("CADENCE_RELEASE") == "latest" and not settings.cfg("DEPLOYMENT_ASSETS")
+    with tempfile.TemporaryDirectory(prefix="convoy-order-") as folder:
+
+        def fetched(name: str, rest: str) -> str:
+            path = Path(folder, Path(name).name)
+            downloads[name] = _get(settings, rest)
+            path.write_bytes(downloads[name])
+            return str(path)
+
+        assets = None if newest else order.find_assets(settings, installed_build)
+        if assets is None:
+            if settings.release is None:
+                raise ConvoyError("There are no assets, and no release to download. Set V4_CFG_CADENCE_VERSION.")
+            build = "" if newest else settings.cfg("CADENCE_RELEASE") or installed_build
+            pinned = f"/cadenceReleases/{quote(build, safe='')}" if build else ""
+            rest = f"{_of(settings.release.cadence, settings.release.version)}{pinned}/deploymentAssets"
+            assets = read_assets(fetched("downloaded-assets.tgz", rest))
+            name = f"SASViyaV4_{settings.cfg('ORDER_NUMBER')}_{assets.cadence}_{assets.version}_{assets.build}"
+            archive, name = downloads.popitem()[1], re.sub(r"[^\w.]", "-", name) + "_deploymentAssets.tgz"
+            downloads.update({} if (settings.deploy_dir / name).exists() and newest else {name: archive})
+        if problem := order.disagreement(settings, assets):
+            raise ConvoyError(f"{problem} {order.AGREE}")
+        rests = {"V4_CFG_LICENSE": f"{_of(assets.cadence, assets.version)}/license", "V4_CFG_CERTS": "certificates"}
+        licence, certs = (order.path_of(settings, n) or fetched(order.CACHED[n], rest) for n, rest in rests.items())
+        return Order(assets, order.read_licence(licence), order.read_entitlement(certs), downloads)
+
+
+def _of(cadence: str, version: str) -> str:
+    return f"cadenceNames/{quote(cadence, safe='')}/cadenceVersions/{quote(version, safe='')}"
+
+
+def _get(settings: Settings, rest: str) -> bytes:
+    number, client, secret = (settings.cfg(n) for n in ("ORDER_NUMBER", "APIM_CLIENT_ID", "APIM_CLIENT_SECRET"))
+    base = settings["viya_orders_url"].rstrip("/")
+    what = f"Cannot download the order's {rest.rpartition('/')[2]} from {base}"
+    if not (number and client and secret):
+        raise ConvoyError(f"{what}: set V4_CFG_ORDER_NUMBER, V4_CFG_APIM_CLIENT_ID and V4_CFG_APIM_CLIENT_SECRET.")
+    url = f"{base}/mysas/orders/{quote(number, safe='')}/{rest}"
+    try:
+        reply = Web(settings.env, _SECONDS).request("GET", url, {"ClientId": client, "ClientSecret": secret})
+    except ConvoyError as error:
+        raise ConvoyError(f"{what}: {error}. Check the network and the proxy, or give local files.") from None
+    if reply.status != 200:
+        said = clip(one_line(_reason(reply).replace(secret, "***").replace(client, "***")), 300)
+        raise ConvoyError(f"{what}: it answers {reply.status}{said}. {_ADVICE.get(reply.status, 'Try again later.')}")
+    return reply.data
+
+
+def _reason(reply: WebReply) -> str:
+    with contextlib.suppress(ValueError, AttributeError):
+        body = json.loads(reply.data)
+        said = [str(error.get("message")) for error in entries(body, "errors")] or [body.get("message")]
+        return "".join(f", {text}" for text in said if text)
+    return ""

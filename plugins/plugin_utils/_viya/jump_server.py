@@ -1,0 +1,47 @@
+"""The folders that Viya needs on the shared file system, made over SSH."""
+
+from __future__ import annotations
+
+import shlex
+import tempfile
+from pathlib import Path
+
+from ...module_utils._base import programs
+from .._runs import Run
+from .kustomization import write_tree
+
+_SCRIPT = """
+set -e
+[ -d "$1" ] || { echo "$1 does not exist there. Mount the share, or set JUMP_SVR_RWX_FILESTORE_PATH." >&2; exit 3; }
+owner=nobody group=nobody
+if getent group nfsnobody >/dev/null; then owner=nfsnobody group=nfsnobody; fi
+if getent group nogroup >/dev/null; then group=nogroup; fi
+for name in bin homes data astores; do
+  folder="$1/$2/$name"
+  [ ! -d "$folder" ] || continue
+  echo "convoy-made $name"
+  [ "$3" = check ] || install -d -m 0777 -o "$owner" -g "$group" "$folder"
+done
+"""
+
+
+def make_folders(run: Run) -> None:
+    """A folder that is there is left as its users have set it up."""
+    settings = run.settings
+    host, share = settings["JUMP_SVR_HOST"], settings["JUMP_SVR_RWX_FILESTORE_PATH"]
+    remote = shlex.join(
+        ["sudo", "-n", "sh", "-s", "--", share, settings["NAMESPACE"], "check" if run.check_mode else "make"]
+    )
+    with tempfile.TemporaryDirectory(prefix="convoy-ssh-") as folder:
+        key = settings["JUMP_SVR_PRIVATE_KEY"] or f"{folder}/key"
+        if not settings["JUMP_SVR_PRIVATE_KEY"]:
+            write_tree(Path(folder), {"key": f"{settings.state.ssh_key.strip()}\n".encode()})
+        options = [
+            f"-o{option}" for option in ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "ConnectTimeout=15")
+        ]
+        command = ["ssh", *options, "-i", key, "-l", settings["JUMP_SVR_USER"], "--", host, remote]
+        output = programs.run(
+            command, settings.env, 120, f"Making the share's folders on {host}", given=_SCRIPT.encode()
+        )
+    if b"convoy-made" in output:
+        run.did(f"The share's folders on {host}: {output.count(b'convoy-made')} created.")

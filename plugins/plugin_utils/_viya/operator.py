@@ -1,0 +1,74 @@
+"""SAS's deployment operator: built from the assets, and never put over a newer one."""
+
+from __future__ import annotations
+
+import re
+
+from ...module_utils._base.objects import Object, dig
+from ...module_utils._base.yaml_writer import dump
+from ...module_utils._batch.kinds import DEPLOYMENTS
+from .._runs import Run
+from . import generated, kustomization, manifest
+from .recipe import Recipe, add, resource
+from .side_files import registry_access
+
+NAME = "sas-deployment-operator"
+_EXAMPLE = "examples/deployment-operator/deploy/"
+_PULL_SECRET = "site-image-pull-secret"
+_SECONDS = 600
+
+
+def operator_files(r: Recipe) -> tuple[dict[str, bytes], str]:
+    """Its folder, by path in the deploy folder, and its manifest."""
+    settings = r.settings
+    shared = settings["V4_DEPLOYMENT_OPERATOR_SCOPE"] == "cluster"
+    files = {path.removeprefix(_EXAMPLE): data for path, data in r.assets.files.items() if path.startswith(_EXAMPLE)}
+    files["site-config/transformer.yaml"] = (
+        r.assets.text(f"{_EXAMPLE}site-config/transformer.yaml")
+        .replace("{{ NAME-OF-NAMESPACE }}", settings.operator_namespace)
+        .replace("{{ NAME-OF-CLUSTERROLEBINDING }}", settings["V4_DEPLOYMENT_OPERATOR_CRB"])
+        .encode()
+    )
+    transformers = ["transformer", *["mirror"] * settings.mirrored, *["cluster-wide-transformer"] * shared]
+    head: Object = {
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "resources": ["operator-base"],
+        "transformers": [f"site-config/{name}.yaml" for name in transformers],
+    }
+    if settings.mirrored:
+        files["site-config/mirror.yaml"] = generated.mirror(r).encode()
+    if r.cfg("CR_USER"):
+        files["site-config/cr_access.json"] = registry_access(settings).encode()
+        source = [".dockerconfigjson=site-config/cr_access.json"]
+        head["secretGenerator"] = [{"name": _PULL_SECRET, "type": "kubernetes.io/dockerconfigjson", "files": source}]
+        uses_it = dump([add("/spec/template/spec/imagePullSecrets", [{"name": _PULL_SECRET}])])
+        head["patches"] = [{"target": {"kind": "Deployment", "name": NAME}, "patch": uses_it}]
+    files["kustomization.yaml"] = dump(head).encode()
+    built = kustomization.build(r, files, "the deployment operator")
+    files["SASDeploymentOperator.yaml"] = built.encode()
+    folder = f"operator-deploy-{'clusterwide' if shared else 'namespace'}"
+    return {f"{folder}/{path}": data for path, data in files.items()}, built
+
+
+def install(run: Run, built: str) -> None:
+    namespace, objects = run.settings.operator_namespace, manifest.objects_in(built)
+    with run.cluster() as cluster:
+        live = cluster.client.find(DEPLOYMENTS.path(namespace, NAME))
+    ours = next((obj for obj in objects if (obj["kind"], obj["metadata"]["name"]) == ("Deployment", NAME)), None)
+    if namespace != run.settings["NAMESPACE"] and _version(live) > _version(ours):
+        run.wait("The operator, which is newer and stays", resource_definition=_named(), namespace=namespace)
+        return
+    objects = [resource("v1", "Namespace", namespace), *manifest.without_outdated_crds(run, objects)]
+    run.apply("The operator", resource_definition=objects, namespace=namespace, apply=True, wait_timeout=_SECONDS)
+
+
+def _named() -> Object:
+    return resource("apps/v1", "Deployment", NAME)
+
+
+def _version(deployment: Object | None) -> list[int]:
+    """From its image's tag, which is there whoever installed it."""
+    containers = dig(deployment, "spec", "template", "spec", "containers") or [{}]
+    tag = containers[0].get("image", "").partition("@")[0].rpartition("/")[2].partition(":")[2]
+    return [int(number) for number in re.findall(r"\d+", tag)]

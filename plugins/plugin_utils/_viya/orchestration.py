@@ -1,0 +1,93 @@
+"""Deploying with `sas-orchestration deploy`, in a container."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from ...module_utils._base import programs
+from ...module_utils._base.deadline import Deadline
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import Object
+from ...module_utils._base.yaml_writer import dump
+from ...module_utils._batch.explain.sas_operator import decisive_lines, log_messages
+from ...module_utils._cluster.connection import resolve, saved_kubeconfig
+from .._runs import Run
+from . import record
+from .kustomization import without_secrets, write_tree
+from .recipe import Recipe
+from .side_files import registry_login
+
+_PULL_SECONDS = 900
+
+
+def deploy(run: Run, r: Recipe, objects: list[Object], is_installed: bool, deadline: Deadline) -> None:
+    *supporting, wanted = objects
+    run.apply("The order's Secrets", resource_definition=supporting, namespace=run.settings["NAMESPACE"], apply=True)
+    done = {"orchestration": record.digest(objects)}
+    if is_installed and record.read(run) == done:
+        return
+    run.did("sas-orchestration deploy would run." if run.check_mode else "sas-orchestration deploy has run.")
+    if not run.check_mode:
+        record.write(run, {"orchestration": "unfinished"})
+        with tempfile.TemporaryDirectory(prefix="convoy-deploy-") as folder:
+            _in_container(run, r, wanted, Path(folder), deadline)
+        record.write(run, done)
+
+
+def _in_container(run: Run, r: Recipe, wanted: Object, folder: Path, deadline: Deadline) -> None:
+    settings = run.settings
+    program = programs.find("docker", settings.env) or programs.find("podman", settings.env)
+    if not program:
+        raise ConvoyError("docker or podman is needed for sas-orchestration deploy. Install one on this host.")
+    image = f"{r.cfg('CR_HOST')}/{settings['ORCHESTRATION_IMAGE'] or r.assets.images.get('sas-orchestration')}"
+    write_tree(folder, {"data/sasdeployment.yaml": dump(wanted).encode(), "data/work/.keep": b""})
+    saved_kubeconfig(resolve(settings.connection, settings.env), str(folder / "data"))
+    env = {**settings.env, **_own_login(r, folder)}
+
+    def reason(output: str) -> str:
+        return without_secrets(" ".join(decisive_lines(log_messages(output.splitlines()))[:4]), r)
+
+    programs.run([program, "pull", "--quiet", image], env, _PULL_SECONDS, f"Pulling {image}", reason)
+    name = f"convoy-{secrets.token_hex(4)}"
+    options = ["--rm", f"--name={name}", f"--user={os.getuid()}:{os.getgid()}", f"--volume={folder}/data:/data:z"]
+    options += ["--env=KUBECONFIG=/data/kubeconfig", "--env=WORK_DIRECTORY=/data/work"]
+    options += ["--userns=keep-id"] if Path(program).name == "podman" and os.getuid() else []
+    arguments = ["deploy", "--namespace", settings["NAMESPACE"]]
+    if r.cfg("BELOW_THE_LINE"):
+        options += [
+            f"--volume={settings.deploy_dir.resolve()}:/src:z",
+            "--env=EXPERIMENTAL_FEATURE_LOCAL_DEPLOYMENT_ASSETS=true",
+        ]
+        arguments += ["--user-content", "/src", "--local-deployment-assets"]
+    else:
+        arguments += ["--sas-deployment-cr", "/data/sasdeployment.yaml"]
+    arguments += ["--repository-warehouse", r.cfg("REPOSITORY_WAREHOUSE")] if r.cfg("REPOSITORY_WAREHOUSE") else []
+    if run.progress:
+        run.progress("sas-orchestration deploy is running")
+    try:
+        command = [program, "run", *options, image, *arguments]
+        programs.run(command, env, deadline.remaining, "sas-orchestration deploy", reason, logs_to_output=True)
+    except BaseException:
+        with contextlib.suppress(ConvoyError):  # ending the client leaves the container running
+            programs.run([program, "rm", "--force", name], env, 60, "Removing the container")
+        raise
+
+
+def _own_login(r: Recipe, folder: Path) -> dict[str, str]:
+    """The user's Docker settings with our login, which thus does not outlive the run."""
+    env = r.settings.env
+    theirs = Path(env.get("DOCKER_CONFIG") or Path(env.get("HOME", "/"), ".docker"))
+    kept: Object = {}
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        config = json.loads((theirs / "config.json").read_text())
+        kept = {key: value for key, value in config.items() if key in ("currentContext", "proxies")}
+    login = (r.cfg("CR_USER"), r.cfg("CR_PASSWORD")) if r.cfg("CR_USER") else r.assets.registry_login
+    auths = {r.cfg("CR_HOST").partition("/")[0]: registry_login(*login)}
+    write_tree(folder, {"docker/config.json": json.dumps({**kept, "auths": auths}).encode()})
+    (folder / "docker/contexts").symlink_to(theirs / "contexts")
+    return {"DOCKER_CONFIG": str(folder / "docker"), "REGISTRY_AUTH_FILE": str(folder / "docker/config.json")}

@@ -1,0 +1,46 @@
+"""Deploying the built manifest ourselves, in SAS's four phases."""
+
+from __future__ import annotations
+
+from ...module_utils._base.deadline import Deadline
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import Object, dig, ref_of
+from .._runs import Run
+from . import manifest, readiness, record
+
+_PHASES = ("cluster-api", "cluster-wide", "cluster-local", "namespace")
+_SET = "viya"
+
+
+def in_phases(objects: list[Object]) -> dict[str, list[Object]]:
+    """The user's own objects may lack the label, and then come last."""
+    phases: dict[str, list[Object]] = {name: [] for name in (*_PHASES, "none")}
+    for obj in objects:
+        phase = dig(obj, "metadata", "labels", "sas.com/admin") or "namespace"
+        if phase not in phases:
+            raise ConvoyError(f"{ref_of(obj)} has the label sas.com/admin={phase}. Use one of {', '.join(phases)}.")
+        phases[phase].append(obj)
+    return phases
+
+
+def deploy(run: Run, phases: dict[str, list[Object]], deadline: Deadline) -> None:
+    def apply(what: str, objects: list[Object], wait: bool = False, **more: object) -> None:
+        if objects:
+            usual = {"namespace": run.settings["NAMESPACE"], "apply": True, "wait_timeout": int(deadline.remaining)}
+            run.apply(what, resource_definition=objects, wait=wait, **usual, **more)
+
+    jobs = [obj for obj in phases["namespace"] if obj["kind"] == "Job"]
+    lasting = [obj for obj in phases["namespace"] if obj["kind"] != "Job"]
+    apply("Phase cluster-api", manifest.without_outdated_crds(run, phases["cluster-api"]))
+    apply("Phase cluster-wide", phases["cluster-wide"])
+    apply("Phase cluster-local", phases["cluster-local"], apply_set=_SET)
+    apply("Phase namespace", lasting, apply_set=_SET)
+    # Some Jobs delete themselves when they end, so only the record tells that they have run.
+    digests, done = {f"job.{job['metadata']['name']}": record.digest(job) for job in jobs}, record.read(run)
+    due = [job for job in jobs if record.digest(job) not in done.values()]
+    readiness.through_crashes(lambda fail_fast: apply("Jobs", due, wait=True, recreate=True, fail_fast=fail_fast))
+    if digests:
+        record.write(run, digests)
+    readiness.await_viya(run, deadline)
+    # Only now, since the old Pods needed the old ConfigMaps and Secrets.
+    apply("Pruning", [*phases["cluster-local"], *lasting], apply_set=_SET, prune=True)

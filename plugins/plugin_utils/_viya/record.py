@@ -1,0 +1,28 @@
+"""Digests of work that leaves no object to compare with, so that a second run does not repeat it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from ...module_utils._base.objects import dig
+from ...module_utils._batch.kinds import CONFIG_MAPS
+from .._runs import Run
+from .recipe import resource
+
+NAME = "convoy-viya"
+
+
+def digest(work: object) -> str:
+    return hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()
+
+
+def read(run: Run) -> dict[str, str]:
+    with run.cluster() as cluster:
+        return dict(dig(cluster.client.find(CONFIG_MAPS.path(run.settings["NAMESPACE"], NAME)), "data") or {})
+
+
+def write(run: Run, digests: Mapping[str, str]) -> None:
+    record = resource("v1", "ConfigMap", NAME, data=dict(digests))
+    run.apply("The record", resource_definition=record, namespace=run.settings["NAMESPACE"], apply=True)

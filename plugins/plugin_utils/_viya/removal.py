@@ -1,0 +1,101 @@
+"""Uninstalling a Viya, from what the cluster says alone."""
+
+from __future__ import annotations
+
+from ...module_utils._base.objects import Object, dig, entries
+from ...module_utils._base.words import some
+from ...module_utils._batch.explain.sas_operator import OPERATOR_LABEL
+from ...module_utils._batch.kinds import CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, STATEFUL_SETS
+from ...module_utils._cluster import reads
+from ...module_utils._cluster.cluster import Cluster
+from ...module_utils._cluster.discovery import Resource
+from .._runs import Run
+from . import operator
+from .installed import OUR_LABEL, SAS_GROUP, STORAGE_RECORD, VIYA_LABEL, sas_deployments, viya_namespaces
+
+_RBAC = "rbac.authorization.k8s.io/v1"
+_BINDINGS = Resource(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
+_ROLES = Resource(_RBAC, "ClusterRole", "clusterroles", False)
+# In this order, and before the namespace: the operators that must clear their finalizers run in it.
+_FIRST = (
+    ("postgres-operator.crunchydata.com", "PostgresCluster"),
+    ("viya.sas.com", "CASDeployment"),
+    (SAS_GROUP, "SASDeployment"),
+)
+_SECONDS = 600
+
+
+def uninstall(run: Run) -> None:
+    settings = run.settings
+    settings.require_sound(only=("NAMESPACE", "DEPLOY", "V4_DEPLOYMENT_OPERATOR_NAMESPACE"))
+    namespace = settings["NAMESPACE"]
+    if not settings["DEPLOY"]:
+        run.notes.append("DEPLOY is false, so nothing was removed.")
+        return
+    with run.cluster() as cluster:
+        live = cluster.client.find(NAMESPACES.path(name=namespace))
+        if live and not _is_viyas(cluster, live):
+            run.warnings.append(f"The namespace {namespace} stays: it holds no Viya. Check NAMESPACE.")
+            return
+        served = filter(None, (cluster.discovery.find_in_group(*kind) for kind in _FIRST))
+        steps = [(kind.plural, _found(cluster, kind, namespace)) for kind in served]
+        steps += [
+            ("The namespace", [_stub(NAMESPACES, live)] if live else []),
+            ("Bindings", _bindings(cluster, namespace)),
+        ]
+        if not viya_namespaces(cluster) - {namespace}:
+            steps.append(("Roles", _found(cluster, _ROLES, "", VIYA_LABEL)))
+        steps.append(("The operator", _unused_operator(run, cluster)))
+    for what, objects in steps:
+        if objects:
+            run.apply(what, resource_definition=objects, state="absent", wait_timeout=_SECONDS)
+
+
+def _is_viyas(cluster: Cluster, live: Object) -> bool:
+    name = live["metadata"]["name"]
+    return bool(
+        OUR_LABEL.items() <= (dig(live, "metadata", "labels") or {}).items()
+        or live["metadata"].get("deletionTimestamp")
+        or sas_deployments(cluster, name)
+        or _found(cluster, CONFIG_MAPS, name, VIYA_LABEL)
+        or cluster.client.find(CONFIG_MAPS.path(name, STORAGE_RECORD))
+    )
+
+
+def _unused_operator(run: Run, cluster: Cluster) -> list[Object]:
+    namespace, own = run.settings.operator_namespace, run.settings["NAMESPACE"]
+    if namespace == own or not cluster.client.find(DEPLOYMENTS.path(namespace, operator.NAME)):
+        return []
+    if users := sorted({obj["metadata"]["namespace"] for obj in sas_deployments(cluster)} - {own}):
+        run.notes.append(f"The operator stays, for the Viya in {some(users)}.")
+        return []
+    workloads = [*_found(cluster, DEPLOYMENTS, namespace), *_found(cluster, STATEFUL_SETS, namespace)]
+    alone = len(workloads) == 1 and namespace != "default" and not namespace.startswith("kube-")
+    whole = [_stub(NAMESPACES, {"metadata": {"name": namespace}})]
+    return [
+        *(whole if alone else _found(cluster, DEPLOYMENTS, namespace, OPERATOR_LABEL)),
+        *_bindings(cluster, namespace),
+    ]
+
+
+def _bindings(cluster: Cluster, namespace: str) -> list[Object]:
+    """SAS's, and only those that serve no other namespace."""
+    return [
+        _stub(_BINDINGS, binding)
+        for binding in {
+            found["metadata"]["name"]: found
+            for label in (VIYA_LABEL, OPERATOR_LABEL)
+            for found in reads.list_all(cluster.client, _BINDINGS, "", {"labelSelector": label})
+        }.values()
+        if {subject.get("namespace") for subject in entries(binding, "subjects")} == {namespace}
+    ]
+
+
+def _found(cluster: Cluster, kind: Resource, namespace: str, labels: str = "") -> list[Object]:
+    found = reads.list_all(cluster.client, kind, namespace, {"labelSelector": labels}, metadata_only=True)
+    return [_stub(kind, obj) for obj in found]
+
+
+def _stub(kind: Resource, obj: Object) -> Object:
+    meta = {key: value for key, value in obj["metadata"].items() if key in ("name", "namespace")}
+    return {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": meta}

@@ -1,0 +1,77 @@
+"""The SASDeployment and its Secrets, and deploying them through the operator."""
+
+from __future__ import annotations
+
+from ...module_utils._base.deadline import Deadline
+from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import Object, dig, merge
+from ...module_utils._batch.readiness.sas_deployment import state_of
+from .._runs import Run
+from .installed import SAS_GROUP
+from .kustomization import Kustomization
+from .order import Entitlement
+from .recipe import Recipe, resource
+from .side_files import registry_access
+
+USUAL_NAME = "sas-viya"
+_CHECKSUM = "operator.sas.com/checksum"
+_MAX_BYTES = 1_000_000  # etcd stores 1.5 MB, with the field list and the status
+
+
+def objects_for(
+    r: Recipe, composed: Kustomization, entitlement: Entitlement, name: str, annotations: Object
+) -> list[Object]:
+    """The SASDeployment comes last."""
+    keys = {"license": r.licence, "cert": entitlement.client, "cacert": entitlement.authority}
+    fields = zip(("license", "clientCertificate", "caCertificate"), keys, strict=True)
+    spec = {
+        "cadenceName": r.assets.cadence,
+        "cadenceVersion": r.assets.version,
+        "cadenceRelease": r.assets.build,
+        "imageRegistry": r.cfg("CR_HOST"),
+        **{field: {"secretKeyRef": {"name": name, "key": key}} for field, key in fields},
+        "userContent": {"files": _as_text(composed.files)},
+    }
+    if warehouse := r.cfg("REPOSITORY_WAREHOUSE"):
+        spec["repositoryWarehouse"] = {"url": warehouse}
+    secrets = [resource("v1", "Secret", name, stringData=keys)]
+    if r.cfg("CR_USER"):
+        login = {".dockerconfigjson": registry_access(r.settings)}
+        secrets.append(
+            resource(
+                "v1", "Secret", "sas-orchestration-secret", type="kubernetes.io/dockerconfigjson", stringData=login
+            )
+        )
+    meta = {"annotations": annotations} if annotations else {}
+    return [*secrets, resource(f"{SAS_GROUP}/v1alpha1", "SASDeployment", name, meta, spec=spec)]
+
+
+def _as_text(files: dict[str, bytes]) -> dict[str, str]:
+    instead = "or use viya_method: apply"
+    if sum(map(len, files.values())) > _MAX_BYTES:
+        largest = max(files, key=lambda path: len(files[path]))
+        raise ConvoyError(
+            f"site-config exceeds the 1 MB that a SASDeployment holds; the largest file is {largest}. Shrink it, {instead}."
+        )
+    texts = {}
+    for path, data in sorted(files.items()):
+        try:
+            texts[path] = data.decode()
+        except UnicodeError:
+            raise ConvoyError(
+                f"{path} is not UTF-8 text, and a SASDeployment holds nothing else. Convert it, {instead}."
+            ) from None
+    return texts
+
+
+def deploy(run: Run, objects: list[Object], live: Object | None, deadline: Deadline) -> None:
+    *secrets, wanted = objects
+    usual = {"namespace": run.settings["NAMESPACE"], "apply": True, "on_conflict": "take"}
+    renewed = run.apply("The order's Secrets", resource_definition=secrets, **usual)["changed"]
+    same_spec = live and merge(live["spec"], wanted["spec"]) == live["spec"]  # a new spec starts a run by itself
+    if same_spec and (renewed or state_of(live) == "FAILED"):
+        annotations = {**(dig(wanted, "metadata", "annotations") or {}), _CHECKSUM: ""}
+        nudge = resource(wanted["apiVersion"], wanted["kind"], wanted["metadata"]["name"], {"annotations": annotations})
+        patching = {**usual, "apply": None, "state": "patched", "wait_timeout": int(deadline.remaining)}
+        run.apply("A new run of the operator", resource_definition=nudge, **patching)
+    run.apply("The SASDeployment", resource_definition=wanted, wait_timeout=int(deadline.remaining), **usual)

@@ -1,0 +1,2 @@
+---
+viya_state: present

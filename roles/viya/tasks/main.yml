@@ -1,0 +1,12 @@
+---
+- name: Run the preflight
+  ansible.builtin.import_role:
+    name: convoy.k8s.preflight
+  vars:
+    preflight_components: [viya]
+  when: viya_state == 'present'
+
+- name: Install or remove Viya
+  convoy.k8s._viya:
+    state: "{{ viya_state }}"
+  register: viya_result

@@ -1,0 +1,180 @@
+"""The three methods on a real API server, against stand-ins for all that is SAS's."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.convoy.k8s.plugins.plugin_utils._runs import Run
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import cloud_sql, jump_server
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.removal import uninstall
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import install, verify
+from lab.environment import environment_for
+from support import objects as o
+from support.sas_reconciler import Operator
+from support.viya_order import REGISTRY_PASSWORD, licence
+from support.viya_site import EXTERNAL, ViyaSite
+
+OPERATOR = "/apis/apps/v1/namespaces/sasoperator/deployments/sas-deployment-operator"
+
+
+@pytest.fixture
+def viya(own_site):
+    own_site.variables["viya_wait_timeout"] = 45
+    return own_site
+
+
+@pytest.fixture
+def operator(viya):
+    with Operator(viya.space.api, environment_for(viya.space.cluster)) as running:
+        yield running
+
+
+def program(site, name, text):
+    """A stand-in, first on the PATH."""
+    path = site.folder / "bin" / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    site.env["PATH"] = f"{path.parent}:{site.env['PATH']}"
+
+
+def touches_nothing(site, **overrides):
+    return not site.perform(install, **overrides).ok().changed and site.space.writes == []
+
+
+def test_operator_install_again_update_and_shared_uninstall(viya, operator):
+    space = viya.space
+    assert (viya.perform(install, check=True).ok().changed, space.writes) == (True, [])
+    first = viya.perform(install).ok()
+    assert ("is ready at https://localhost" in first.msg, licence().strip() in first.all_text) == (True, False)
+    assert (touches_nothing(viya), operator.runs) == (True, 1)
+    viya.variables["V4_CFG_CAS_WORKER_COUNT"] = 3
+    assert (viya.perform(install, check=True).ok().changed, operator.runs) == (True, 1)
+    viya.perform(install).ok()
+    assert space.kubectl("get", "casdeployment/default", "-o=jsonpath={.spec.workers}") == "3"
+    assert (touches_nothing(viya), operator.runs) == (True, 2)
+    assert not viya.perform(verify).ok().changed
+
+    newer = {"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "busybox:2"}]}}}}
+    space.api.patch(OPERATOR, newer)
+    assert "newer and stays" in viya.perform(install, NAMESPACE="second").ok().msg
+    assert space.api.call("GET", OPERATOR)["spec"]["template"]["spec"]["containers"][0]["image"] == "busybox:2"
+    bare = ViyaSite(viya.folder, viya.env, space)
+    bare.variables = {"NAMESPACE": "second"}
+    assert f"operator stays, for the Viya in {space.name}" in bare.perform(uninstall).ok().msg
+    assert touches_nothing(viya, V4_CFG_CAS_WORKER_COUNT=3)
+    assert [viya.perform(uninstall).ok().changed for _ in range(2)] == [True, False]
+    assert {space.name, "second", "sasoperator"} & set(space.names("namespaces")) == set()
+    assert "sasoperator" not in space.kubectl("get", "clusterrolebindings", "-o=name")
+
+
+def test_failed_state_is_red_names_the_skew_and_is_tried_again(viya, operator):
+    viya.order(version="2023.03")
+    for runs in (1, 2):
+        message = viya.perform(install).error()
+        assert ("supported skew window" in message, "supports Kubernetes 1.23 to 1.25" in message) == (True, True), (
+            message
+        )
+        assert operator.runs == runs
+    assert "supports Kubernetes 1.23 to 1.25" in viya.perform(verify).error()
+
+
+def test_apply_prunes_but_keeps_claims_and_newer_crds_and_refuses_another_version(viya):
+    space = viya.space
+    viya.variables["viya_method"] = "apply"
+    mine = (
+        Path(viya.write("site-config/mine/a.yaml", o.config_map("mine"))),
+        Path(viya.write("site-config/mine/b.yaml", o.claim("kept"))),
+    )
+    viya.perform(install).ok()
+    assert ("mine" in space.names("configmaps"), "sas-repair-job" in space.names("jobs")) == (True, False)
+    assert touches_nothing(viya)
+    space.kubectl(
+        "annotate", "--overwrite", "crd/casdeployments.viya.sas.com", "sas.com/SAS_BASE_CADENCE_VERSION=2026.09"
+    )
+    for path in mine:
+        path.unlink()
+    assert "keeps its newer casdeployments" in viya.perform(install).ok().msg
+    assert ("mine" in space.names("configmaps"), "kept" in space.names("persistentvolumeclaims")) == (False, True)
+    assert "cannot change it to lts 2025.09" in viya.order(version="2025.09").perform(install).error()
+
+
+DOCKER = """#!{python}
+import json, os, sys, yaml
+sys.path.insert(0, {tests!r})
+from support.sas_reconciler import deploy
+print(json.dumps(sys.argv[1:]), file=open({calls!r}, "a"))
+assert {password!r} in open(os.environ["DOCKER_CONFIG"] + "/config.json").read()
+if sys.argv[1] == "run":
+    data = next(a for a in sys.argv if a.startswith("--volume=")).removeprefix("--volume=").split(":")[0]
+    spec = yaml.safe_load(open(data + "/sasdeployment.yaml"))["spec"]
+    messages = deploy(spec, sys.argv[sys.argv.index("--namespace") + 1], {{**os.environ, "KUBECONFIG": data + "/kubeconfig"}})
+    print(*(json.dumps({{"level": "error", "message": text}}) for text in messages), sep="\\n")
+    sys.exit(bool(messages))
+"""
+
+
+def test_orchestration_runs_once_and_keeps_the_login_off_the_command_line(viya):
+    calls = viya.folder / "calls"
+    tests = str(Path(__file__).parents[1])
+    program(
+        viya, "docker", DOCKER.format(python=sys.executable, tests=tests, calls=str(calls), password=REGISTRY_PASSWORD)
+    )
+    viya.variables |= {"V4_DEPLOYMENT_OPERATOR_ENABLED": False, "KUBECONFIG": str(viya.space.cluster.kubeconfig)}
+    assert "skew window" in viya.order(version="2023.03").perform(install).error()
+    viya.order()
+    assert [viya.perform(install).ok().changed for _ in range(2)] == [True, False]
+    assert [json.loads(line)[0] for line in calls.read_text().splitlines()] == ["pull", "run", "rm", "pull", "run"]
+    assert REGISTRY_PASSWORD not in calls.read_text()
+
+
+def test_a_namespace_without_viya_is_neither_verified_nor_deleted(site):
+    assert "There is no Viya" in site.perform(verify).error()
+    assert ("holds no Viya" in site.perform(uninstall).ok().warnings[0], site.space.writes) == (True, [])
+
+
+def test_the_failing_readiness_check_is_named(real, tmp_path, programs):
+    site = ViyaSite(tmp_path, programs, real)
+    site.variables |= {"viya_method": "apply", "viya_wait_timeout": 90}
+    site.perform(install).ok()
+    real.create("configmaps", o.config_map("stand-in-state", failing="no route to the database"))
+    real.kubectl("delete", "pods", "-l", "app.kubernetes.io/name=sas-readiness")
+    message = site.perform(verify, viya_wait_timeout=12).error()
+    assert 'sas-readiness says: The check "sas-database-ready" failed - no route to the database' in message
+
+
+def test_jump_server(offline):
+    share = offline.folder / "a share; true"
+    program(offline, "ssh", '#!/bin/sh\nfor last; do :; done\nexec sh -c "${last#sudo -n }"\n')
+    program(offline, "install", '#!/bin/sh\nfor last; do :; done\nmkdir -p "$last"\n')
+    key = offline.write("key", "a key")
+    offline.variables |= {
+        "JUMP_SVR_HOST": "jump",
+        "JUMP_SVR_USER": "u",
+        "JUMP_SVR_PRIVATE_KEY": key,
+        "JUMP_SVR_RWX_FILESTORE_PATH": str(share),
+    }
+    assert "Mount the share" in offline.perform(jump_server.make_folders).error()
+    share.mkdir()
+    changes = [offline.perform(jump_server.make_folders, check=check).ok().changed for check in (True, False, False)]
+    assert changes == [True, True, False]
+    assert sorted(path.name for path in (share / "viya").iterdir()) == ["astores", "bin", "data", "homes"]
+
+
+def test_cloud_sql_binding_is_added_once(offline):
+    policy = offline.write("policy", "")
+    program(
+        offline,
+        "gcloud",
+        f'#!/bin/sh\nfor last; do :; done\ncase $3 in get*) cat {policy};; *) echo "${{last#--member=}}" >> {policy};; esac\n',
+    )
+    server = {**EXTERNAL, "service_account": "sql@example.com", "connection_name": "p:r:i"}
+    settings = offline.settings(PROVIDER="gcp", PROVIDER_ACCOUNT="p", V4_CFG_POSTGRES_SERVERS={"default": server})
+    assert [Run(settings, check).perform(cloud_sql.bind_accounts)["changed"] for check in (True, False, False)] == [
+        True,
+        True,
+        False,
+    ]
+    assert Path(policy).read_text() == "serviceAccount:p.svc.id.goog[viya/sql-proxy-default]\n"

@@ -28,4 +28,5 @@
         name: convoy.k8s.viya
       vars:
         viya_state: present
+        _viya_checked: "{{ 'baseline' in deploy_tags.components }}"  # the baseline's preflight covers both
       when: "'viya' in deploy_tags.components and deploy_tags.state == 'present'"

@@ -15,14 +15,14 @@ from pathlib import Path
 from lab.api import Refused
 
 from .sas_operator import API_VERSION, CHECKSUM, SKEW
-from .viya_order import asset_files
+from .viya_order import BUILD, asset_files
 
 
 def deploy(spec, namespace, env):
     """The messages of a failure, or none."""
     if spec["cadenceVersion"] < "2025":  # their kubectl is too old for the test cluster
         return SKEW
-    bases = asset_files(spec["cadenceName"], spec["cadenceVersion"], spec["cadenceRelease"])
+    bases = asset_files(spec["cadenceName"], spec["cadenceVersion"], spec.get("cadenceRelease") or BUILD)
     files = {f"sas-bases/{path}": data for path, data in bases.items()}
     files |= {path: text.encode() for path, text in spec["userContent"]["files"].items()}
     apply = [

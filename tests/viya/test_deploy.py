@@ -12,6 +12,7 @@ from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.removal import un
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import install, verify
 from lab.environment import environment_for
 from support import objects as o
+from support.sas_operator import CRD, sas_deployment
 from support.sas_reconciler import Operator
 from support.viya_order import REGISTRY_PASSWORD, licence
 from support.viya_site import EXTERNAL, ViyaSite
@@ -178,3 +179,18 @@ def test_cloud_sql_binding_is_added_once(offline):
         False,
     ]
     assert Path(policy).read_text() == "serviceAccount:p.svc.id.goog[viya/sql-proxy-default]\n"
+
+
+def test_takes_over_what_viya4_deployment_installed(viya, operator):
+    space = viya.space
+    space.apply(CRD).ok()
+    theirs = {**sas_deployment("2026.03"), "metadata": {"name": "their-name"}}
+    space.create("sasdeployments", theirs, "OpenAPI-Generator")
+    space.create("configmaps", o.config_map("dac-crunchy-storage-info", **{"default-postgres-storage-class": "theirs"}))
+    viya.write("site-config/vdm/generators/sas-license.yaml", "theirs")
+    assert "PostgreSQL keeps theirs" in " ".join(viya.perform(install).ok().warnings)
+    assert space.names("sasdeployments") == ["their-name"]
+    assert '"storageClassName":"theirs"' in space.kubectl(
+        "get", "postgresclusters", "-o=jsonpath={.items[0].spec.instances}"
+    )
+    assert touches_nothing(viya)

@@ -2,6 +2,6 @@
 - name: Converge
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/main.yml]
   roles:
     - convoy.k8s.baseline

@@ -2,7 +2,7 @@
 - name: Verify
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/main.yml]
   tasks:
     - name: Change one value
       ansible.builtin.include_role:

@@ -22,7 +22,7 @@
         {{ play }} convoy.k8s.deploy --tags viya,install {{ old }} -e preflight_waive=versions.server,versions.kubelets
       changed_when: true
       register: doomed
-      failed_when: doomed.rc == 0 or 'supported skew window' not in doomed.stdout
+      failed_when: doomed.rc == 0 or 'supported skew window' not in doomed.stdout + doomed.stderr
 
     - name: Install a third without the operator, twice
       ansible.builtin.command: "{{ play }} convoy.k8s.deploy --tags viya,install -e NAMESPACE=applied -e viya_method=apply"

@@ -4,7 +4,7 @@
     name: convoy.k8s.preflight
   vars:
     preflight_components: [viya]
-  when: viya_state == 'present'
+  when: viya_state == 'present' and not _viya_checked | default(false)
 
 - name: Install or remove Viya
   convoy.k8s._viya:

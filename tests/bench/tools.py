@@ -32,9 +32,12 @@ class Tools:
             self.env[name] = str(folder)
 
     def through(self, port):
-        path = self.folder / f"kubeconfig-{port}"
+        self.use(self.cluster.config(server=f"https://127.0.0.1:{port}"))
+
+    def use(self, kubeconfig):
+        path = self.folder / "kubeconfig"
         path.touch(0o600)
-        path.write_text(json.dumps(self.cluster.config(server=f"https://127.0.0.1:{port}")))
+        path.write_text(json.dumps(kubeconfig))
         self.env["KUBECONFIG"] = str(path)
 
     def convoy(self, manifest, namespace):

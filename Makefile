@@ -35,6 +35,7 @@ molecule: $(READY)
 
 docs: $(READY)
 	PYTHONPATH=tests:collections python -m support.variable_reference > docs/variables.md
+	PYTHONPATH=tests:collections python -m support.interface
 
 bench: $(READY)
 	python -m bench

@@ -1,10 +1,5 @@
 """ansible-doc shows exactly the options that the code takes."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 from ansible_collections.convoy.k8s.plugins.module_utils._batch import specs
@@ -12,7 +7,7 @@ from ansible_collections.convoy.k8s.plugins.module_utils._eks import entry as ek
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
 from ansible_collections.convoy.k8s.plugins.module_utils._helm import entry as helm
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
-from support import variable_reference
+from support import interface, variable_reference
 from support.shared import ROOT
 
 MODULES = {
@@ -38,9 +33,7 @@ def outline(options):
 
 @pytest.mark.parametrize("module", MODULES)
 def test_documented_options_are_the_argument_spec(module):
-    command = [Path(sys.executable).with_name("ansible-doc"), "--json", f"convoy.k8s.{module}"]
-    shown = json.loads(subprocess.check_output(command, cwd=ROOT, stdin=subprocess.DEVNULL))
-    assert outline(shown[f"convoy.k8s.{module}"]["doc"]["options"]) == outline(MODULES[module])
+    assert outline(interface.documented("module", module)["doc"]["options"]) == outline(MODULES[module])
 
 
 def test_variable_reference_is_what_make_docs_writes():
@@ -50,3 +43,9 @@ def test_variable_reference_is_what_make_docs_writes():
 def test_every_check_is_documented():
     text = (ROOT / "docs/preflight.md").read_text() + (ROOT / "docs/private-eks.md").read_text()
     assert [name for name in (*(check.id for check in CHECKS), *EKS_CHECKS) if f"`{name}`" not in text] == []
+
+
+def test_public_interface_is_as_recorded():
+    recorded, present = set(interface.RECORD.read_text().splitlines()), set(interface.lines())
+    assert sorted(recorded - present) == [], "Users rely on these. Keep them working."
+    assert sorted(present - recorded) == [], "Record these with: make docs"

@@ -22,7 +22,7 @@ _REFUSED = {
         "viya-monitoring",
     ): "it is retired. Use SAS's viya4-monitoring-kubernetes",
 }
-_ALSO_KNOWN = ("update", "contour", "nginx", "istio", "always")
+ACCEPTED = (*COMPONENTS, *_STATES, "update", "contour", "nginx", "istio")
 
 
 def read_tags(tags: Collection[str]) -> tuple[list[str], str]:
@@ -30,7 +30,7 @@ def read_tags(tags: Collection[str]) -> tuple[list[str], str]:
     for refused, why in _REFUSED.items():
         if tag := next((tag for tag in refused if tag in tags), None):
             raise ConvoyError(f"The tag {tag} cannot be used: {why}.")
-    if unknown := sorted(set(tags) - {*COMPONENTS, *_STATES, *_ALSO_KNOWN, "all"}):
+    if unknown := sorted(set(tags) - {*ACCEPTED, "all", "always"}):
         raise ConvoyError(f"The tag {unknown[0]} is not known. {_EXAMPLE}")
     states = [state for tag, state in _STATES.items() if tag in tags]
     if len(states) != 1:

@@ -56,7 +56,10 @@ def path(value):
             {"PROVIDER": "gcp", "CREATE_GCP_RABBITMQ_STORAGE_CLASS": False},
             "csi-driver-nfs-sas contour pd-ssd-pg pg-storage",
         ),
-        ({"baseline_extra_releases": [{"name": "gpu", "chart": "x"}]}, "csi-driver-nfs-sas contour gpu pg-storage"),
+        (
+            {"baseline_extra_releases": [{"name": "gpu", "chart": "x", "labels": None}]},
+            "csi-driver-nfs-sas contour gpu pg-storage",
+        ),
     ],
 )
 def test_components(variables, names):
@@ -213,6 +216,9 @@ def test_install_and_uninstall_beside_what_others_installed(own_space, tmp_path,
     space.create("configmaps", o.config_map("m", {"labels": {"orchestration.sas.com/lifecycle": "metadata"}}))
     assert f"the Viya in {space.name} depends on it" in site.perform(steps.uninstall).error()
     space.delete("configmaps", "m")
+    space.api.call("POST", "/api/v1/namespaces/ingress-nginx/secrets", o.secret("wildcard", key="k"))
     assert [site.perform(steps.uninstall).ok().changed for _ in range(2)] == [True, False]
-    assert {"cert-manager", "ingress-nginx"} & set(space.names("namespaces")) == {"cert-manager"}
+    assert space.api.get("/api/v1/namespaces/ingress-nginx/secrets/wildcard")
+    releases = space.kubectl("get", "secrets", "--all-namespaces", "-l=owner=helm", "-o=name")
+    assert releases.split() == ["secret/sh.helm.release.v1.cert-manager.v1"]
     assert [list(c["metadata"]["annotations"].values()) for c in space.list("storageclasses")] == [["true"]]

@@ -80,6 +80,9 @@ def test_failed_state_is_red_names_the_skew_and_is_tried_again(viya, operator):
         )
         assert operator.runs == runs
     assert "supports Kubernetes 1.23 to 1.25" in viya.perform(verify).error()
+    viya.perform(install, V4_CFG_REPOSITORY_WAREHOUSE="https://wrong.example.com").error()
+    viya.perform(install).error()
+    assert ("repositoryWarehouse" in viya.space.get("sasdeployments", "sas-viya")["spec"], operator.runs) == (False, 4)
 
 
 def test_apply_prunes_but_keeps_claims_and_newer_crds_and_refuses_another_version(viya):
@@ -99,6 +102,9 @@ def test_apply_prunes_but_keeps_claims_and_newer_crds_and_refuses_another_versio
         path.unlink()
     assert "keeps its newer casdeployments" in viya.perform(install).ok().msg
     assert ("mine" in space.names("configmaps"), "kept" in space.names("persistentvolumeclaims")) == (False, True)
+    space.kubectl("scale", "deployments", "--all", "--replicas=0")
+    assert "is stopped" in viya.perform(verify).error()
+    assert "cannot go back" in viya.order(build="20251111.1").perform(install).error()
     assert "cannot change it to lts 2025.09" in viya.order(version="2025.09").perform(install).error()
 
 
@@ -189,8 +195,11 @@ def test_takes_over_what_viya4_deployment_installed(viya, operator):
     space.create("configmaps", o.config_map("dac-crunchy-storage-info", **{"default-postgres-storage-class": "theirs"}))
     viya.write("site-config/vdm/generators/sas-license.yaml", "theirs")
     assert "PostgreSQL keeps theirs" in " ".join(viya.perform(install).ok().warnings)
-    assert space.names("sasdeployments") == ["their-name"]
+    assert (space.names("sasdeployments"), viya.deploy_dir.stat().st_mode & 0o777) == (["their-name"], 0o700)
+    viya.space.api.call("POST", "/api/v1/namespaces/sasoperator/persistentvolumeclaims", o.claim("someones"))
     assert '"storageClassName":"theirs"' in space.kubectl(
         "get", "postgresclusters", "-o=jsonpath={.items[0].spec.instances}"
     )
     assert touches_nothing(viya)
+    viya.perform(uninstall).ok()
+    assert (space.api.get(OPERATOR), "sasoperator" in space.names("namespaces")) == (None, True)

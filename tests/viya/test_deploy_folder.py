@@ -87,6 +87,12 @@ def test_downloads_are_kept_and_a_newer_build_comes_only_when_asked_for(offline,
     assert "20260202.1" in (offline.deploy_dir / "sasdeployment.yaml").read_text()
 
 
+def test_new_assets_bring_their_own_licence(offline, orders):
+    offline.perform(install).ok()
+    offline.perform(install, V4_CFG_CADENCE_VERSION="2025.09", V4_CFG_INGRESS_TYPE="ingress").ok()
+    assert orders.asked[-2:] == ["cadenceNames/lts/cadenceVersions/2025.09/license", "certificates"]
+
+
 def test_the_installed_build_is_the_one_downloaded(offline, orders):
     assert download.obtain(offline.settings(), "20251212.7").assets.build == "20251212.7"
 

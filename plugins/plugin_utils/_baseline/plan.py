@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...module_utils._base import paths
+from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object, dig
 from ...module_utils._batch.kinds import NODES, SERVICES
 from ...module_utils._cluster import reads
@@ -75,4 +76,8 @@ def releases_for(settings: Settings, facts: Facts) -> list[Object]:
     extra: list[Object] = [
         row if isinstance(row, dict) else {"name": ""} for row in settings["baseline_extra_releases"]
     ]
-    return [{**row, "labels": {**row.get("labels", {}), **OUR_LABEL}} for row in (*releases, *extra)]
+    if odd := [row.get("name") for row in extra if not isinstance(row.get("labels") or {}, dict)]:
+        raise ConvoyError(
+            f"baseline_extra_releases: the labels of {odd[0]} are not a mapping. Write them as key: value."
+        )
+    return [{**row, "labels": {**(row.get("labels") or {}), **OUR_LABEL}} for row in (*releases, *extra)]

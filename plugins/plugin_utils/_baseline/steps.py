@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object, dig, entries
 from ...module_utils._base.words import some
@@ -10,7 +12,6 @@ from ...module_utils._batch.plan import ownership
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._helm import entry as helm_entry
-from ...module_utils._helm import records
 from .._runs import Run
 from .._viya.installed import viya_namespaces
 from .._viya.recipe import resource
@@ -19,6 +20,7 @@ from .plan import Facts, gather_facts, is_labelled, place_of, releases_for
 from .storage_classes import DEFAULT_CLASS, class_names, own_classes
 
 _OLDER_PROVISIONERS = ("nfs-client", "efs-provisioner")
+_LEFT_BY_CHARTS = re.compile(r"kube-root-ca\.crt|.*-(webhook-ca|admission)|(contour|envoy)cert")
 _CLASS_WRITERS = ("convoy", "OpenAPI-Generator")  # we, and viya4-deployment through kubernetes.core
 
 
@@ -56,7 +58,8 @@ def uninstall(run: Run) -> None:
         for c in facts.foreign
         if c.wanted(settings)
     ]
-    places = [place_of(chart, settings) for chart in facts.installed]
+    # Without our label, a release is known only by its values; so the settings must ask for it as well.
+    places = [place_of(chart, settings) for chart in facts.installed if chart.wanted(settings)]
     places += [place for place, revision in facts.revisions.items() if is_labelled(revision) and place not in places]
     if places:
         _helm(run, [{"namespace": namespace, "name": name, "state": "absent"} for namespace, name in places])
@@ -116,7 +119,9 @@ def _is_left_empty(cluster: Cluster, name: str) -> bool:
         reads.list_all(client, kind, name, metadata_only=True)
         for kind in (kinds.DEPLOYMENTS, kinds.STATEFUL_SETS, kinds.DAEMON_SETS, kinds.CLAIMS)
     )
-    return not (pods or any(others) or records.latest_revisions(client, name))
+    stored = (reads.list_all(client, kind, name, metadata_only=True) for kind in (kinds.SECRETS, kinds.CONFIG_MAPS))
+    users = [obj for found in stored for obj in found if not _LEFT_BY_CHARTS.fullmatch(obj["metadata"]["name"])]
+    return not (pods or any(others) or users)
 
 
 def _doubts(run: Run, facts: Facts) -> list[str]:

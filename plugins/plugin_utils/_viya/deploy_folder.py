@@ -48,6 +48,7 @@ def replace(root: Path, files: Mapping[str, bytes], executable: Collection[str],
                     if source.exists() or source.is_symlink():
                         source.rename(destination)
                         undo.callback(destination.rename, source)
+            root.chmod(0o700)  # viya4-deployment leaves the licence and logins readable by the group
             undo.pop_all()
     except OSError as error:
         raise ConvoyError(

@@ -60,7 +60,9 @@ def obtain(settings: Settings, installed_build: str) -> Order:
         if problem := order.disagreement(settings, assets):
             raise ConvoyError(f"{problem} {order.AGREE}")
         rests = {"V4_CFG_LICENSE": f"{_of(assets.cadence, assets.version)}/license", "V4_CFG_CERTS": "certificates"}
-        licence, certs = (order.path_of(settings, n) or fetched(order.CACHED[n], rest) for n, rest in rests.items())
+        # New assets may be of another order or version, which the kept files would not fit.
+        here = {name: settings[name] if downloads else order.path_of(settings, name) for name in rests}
+        licence, certs = (here[name] or fetched(order.CACHED[name], rest) for name, rest in rests.items())
         return Order(assets, order.read_licence(licence), order.read_entitlement(certs), downloads)
 
 

@@ -23,6 +23,7 @@ from .recipe import Recipe
 from .side_files import registry_login
 
 _PULL_SECONDS = 900
+_DEPLOY_SECONDS = 7200  # SAS's own limit. A short viya_wait_timeout must not cut an update in half
 
 
 def deploy(run: Run, r: Recipe, objects: list[Object], is_installed: bool, deadline: Deadline) -> None:
@@ -71,7 +72,14 @@ def _in_container(run: Run, r: Recipe, wanted: Object, folder: Path, deadline: D
         run.progress("sas-orchestration deploy is running")
     try:
         command = [program, "run", *options, image, *arguments]
-        programs.run(command, env, deadline.remaining, "sas-orchestration deploy", reason, logs_to_output=True)
+        programs.run(
+            command,
+            env,
+            max(deadline.remaining, _DEPLOY_SECONDS),
+            "sas-orchestration deploy",
+            reason,
+            logs_to_output=True,
+        )
     except BaseException:
         with contextlib.suppress(ConvoyError):  # ending the client leaves the container running
             programs.run([program, "rm", "--force", name], env, 60, "Removing the container")

@@ -38,7 +38,7 @@ def deploy(run: Run, phases: dict[str, list[Object]], deadline: Deadline) -> Non
     # Some Jobs delete themselves when they end, so only the record tells that they have run.
     digests, done = {f"job.{job['metadata']['name']}": record.digest(job) for job in jobs}, record.read(run)
     due = [job for job in jobs if record.digest(job) not in done.values()]
-    readiness.through_crashes(lambda fail_fast: apply("Jobs", due, wait=True, recreate=True, fail_fast=fail_fast))
+    apply("Jobs", due, wait=True, recreate=True)
     if digests:
         record.write(run, digests)
     readiness.await_viya(run, deadline)

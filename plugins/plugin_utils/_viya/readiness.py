@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
@@ -25,28 +25,20 @@ _FAILED_CHECK = re.compile(r'The check "([^"]+)" failed - .*')
 _LAST_CHECKS = 5
 
 
-def through_crashes(wait: Callable[[bool], object]) -> None:
-    """Viya's services restart until those that they need are up, so a crash alone does not end the wait."""
-    try:
-        wait(True)
-    except Red as red:
-        causes = [cause["cause"] for cause in red.result.get("causes", ())]
-        if not causes or "crashes with exit code" not in causes[0]:
-            raise
-        wait(False)
-
-
 def await_viya(run: Run, deadline: Deadline) -> None:
     """All workloads as well as sas-readiness, which may still be ready from before an update."""
     if run.check_mode and run.changed:
         return
-
-    def wait(what: str, **which: object) -> None:
-        usual = {"namespace": run.settings["NAMESPACE"], **which}
-        through_crashes(lambda fast: run.wait(what, wait_timeout=int(deadline.remaining), fail_fast=fast, **usual))
-
-    wait("Viya's workloads", kinds=["Deployment", "StatefulSet", "DaemonSet"], label_selectors=[VIYA_LABEL])
-    wait(_READINESS, resource_definition=resource("apps/v1", "Deployment", _READINESS))
+    namespace = run.settings["NAMESPACE"]
+    workloads: Object = {"kinds": ["Deployment", "StatefulSet", "DaemonSet"], "label_selectors": [VIYA_LABEL]}
+    run.wait("Viya's workloads", namespace=namespace, wait_timeout=int(deadline.remaining), **workloads)
+    named = resource("apps/v1", "Deployment", _READINESS)
+    found = run.wait(_READINESS, namespace=namespace, wait_timeout=int(deadline.remaining), resource_definition=named)
+    if dig(found, "result", "spec", "replicas") == 0:
+        raise ConvoyError(
+            f"The Viya in {namespace} is stopped: {_READINESS} is scaled to 0. "
+            f"Start it: kubectl -n {namespace} create job sas-start-now --from cronjob/sas-start-all"
+        )
 
 
 @contextlib.contextmanager

@@ -5,7 +5,16 @@ from __future__ import annotations
 from ...module_utils._base.objects import Object, dig, entries
 from ...module_utils._base.words import some
 from ...module_utils._batch.explain.sas_operator import OPERATOR_LABEL
-from ...module_utils._batch.kinds import CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, STATEFUL_SETS
+from ...module_utils._batch.kinds import (
+    CLAIMS,
+    CONFIG_MAPS,
+    DAEMON_SETS,
+    DEPLOYMENTS,
+    JOBS,
+    NAMESPACES,
+    PODS,
+    STATEFUL_SETS,
+)
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.discovery import Resource
@@ -22,6 +31,8 @@ _FIRST = (
     ("viya.sas.com", "CASDeployment"),
     (SAS_GROUP, "SASDeployment"),
 )
+# Any of these keeps the operator's namespace.
+_KEEPS = (STATEFUL_SETS, DAEMON_SETS, JOBS, CLAIMS, Resource("batch/v1", "CronJob", "cronjobs", True))
 _SECONDS = 600
 
 
@@ -69,8 +80,13 @@ def _unused_operator(run: Run, cluster: Cluster) -> list[Object]:
     if users := sorted({obj["metadata"]["namespace"] for obj in sas_deployments(cluster)} - {own}):
         run.notes.append(f"The operator stays, for the Viya in {some(users)}.")
         return []
-    workloads = [*_found(cluster, DEPLOYMENTS, namespace), *_found(cluster, STATEFUL_SETS, namespace)]
-    alone = len(workloads) == 1 and namespace != "default" and not namespace.startswith("kube-")
+    others = [
+        *_found(cluster, DEPLOYMENTS, namespace),
+        *(obj for kind in _KEEPS for obj in _found(cluster, kind, namespace)),
+    ]
+    pods = reads.list_all(cluster.client, PODS, namespace, metadata_only=True)
+    others += [pod for pod in pods if not entries(pod, "metadata", "ownerReferences")]
+    alone = len(others) == 1 and namespace != "default" and not namespace.startswith("kube-")
     whole = [_stub(NAMESPACES, {"metadata": {"name": namespace}})]
     return [
         *(whole if alone else _found(cluster, DEPLOYMENTS, namespace, OPERATOR_LABEL)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import Object, dig, merge
+from ...module_utils._base.objects import Object, dig
 from ...module_utils._batch.readiness.sas_deployment import state_of
 from .._runs import Run
 from .installed import SAS_GROUP
@@ -68,10 +68,18 @@ def deploy(run: Run, objects: list[Object], live: Object | None, deadline: Deadl
     *secrets, wanted = objects
     usual = {"namespace": run.settings["NAMESPACE"], "apply": True, "on_conflict": "take"}
     renewed = run.apply("The order's Secrets", resource_definition=secrets, **usual)["changed"]
-    same_spec = live and merge(live["spec"], wanted["spec"]) == live["spec"]  # a new spec starts a run by itself
-    if same_spec and (renewed or state_of(live) == "FAILED"):
+    if live and (renewed or state_of(live) == "FAILED") and not _starts_a_run(run, wanted, live, usual):
         annotations = {**(dig(wanted, "metadata", "annotations") or {}), _CHECKSUM: ""}
         nudge = resource(wanted["apiVersion"], wanted["kind"], wanted["metadata"]["name"], {"annotations": annotations})
         patching = {**usual, "apply": None, "state": "patched", "wait_timeout": int(deadline.remaining)}
         run.apply("A new run of the operator", resource_definition=nudge, **patching)
     run.apply("The SASDeployment", resource_definition=wanted, wait_timeout=int(deadline.remaining), **usual)
+
+
+def _starts_a_run(run: Run, wanted: Object, live: Object, usual: Object) -> bool:
+    """A new spec does. Only a dry run tells a key that we drop from one that someone else has added."""
+    trial = Run(run.settings, check_mode=True)
+    return bool(
+        live["spec"] != wanted["spec"]
+        and trial.apply("The SASDeployment", resource_definition=wanted, **usual)["changed"]
+    )

@@ -13,7 +13,7 @@ from ...module_utils._batch.kinds import DEPLOYMENTS, NAMESPACES
 from ...module_utils._cluster import reads
 from .._runs import Run
 from .._versions import compatibility
-from .._versions.minors import parse_minor
+from .._versions.minors import numbers, parse_minor
 from . import (
     cloud_sql,
     deploy_folder,
@@ -120,6 +120,12 @@ def _prepare(run: Run, present: _Present) -> _Plan:
         raise ConvoyError(
             f"{old} is installed, and viya_method: apply cannot change it to {recipe.release}: "
             "that needs SAS's own steps. Use the operator or sas-orchestration."
+        )
+    goes_back = old and str(old) == str(recipe.release) and numbers(order.assets.build) < numbers(old.build)
+    if old and goes_back and "versions.installed" not in settings["preflight_waive"]:
+        raise ConvoyError(
+            f"Build {old.build} is installed, and the assets are of the older {order.assets.build}. Viya cannot go back. "
+            "Give the installed build or a newer one."
         )
     if method != "operator" and present.sas_deployment:
         raise ConvoyError(

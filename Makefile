@@ -15,7 +15,8 @@ unexport KUBECONFIG
 demo: $(READY)
 	@python -m lab ansible-playbook demo/demo.yml demo/preflight.yml
 
-test: lint pytest oldest molecule
+test: lint pytest
+	$(MAKE) --jobs=2 --output-sync oldest molecule
 
 lint: $(READY)
 	ruff check

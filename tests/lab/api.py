@@ -60,7 +60,9 @@ class Api:
 
     def watch(self, path):
         """Yield (type, object), starting with what exists, until the server ends the stream."""
-        for line in self._send("GET", f"{path}{'&' if '?' in path else '?'}watch=1&timeoutSeconds=50", stream=True):
+        # Without a version, the server can refuse for as long as its cache of a quiet kind lags behind etcd.
+        target = f"{path}{'&' if '?' in path else '?'}watch=1&resourceVersion=0&timeoutSeconds=50"
+        for line in self._send("GET", target, stream=True):
             event = json.loads(line)
             yield event["type"], event["object"]
 

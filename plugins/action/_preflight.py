@@ -6,8 +6,7 @@ from typing import Any
 
 from ..module_utils._base.errors import ConvoyError
 from ..plugin_utils._action.roles import RoleAction
-
-_COMPONENTS = ("baseline", "viya")
+from ..plugin_utils._settings.tags import COMPONENTS
 
 
 class ActionModule(RoleAction):
@@ -15,10 +14,10 @@ class ActionModule(RoleAction):
         """Those that are named, or else those that the run's tags name, or else both."""
         named = self._task.args.get("components") or []
         named = named.replace(",", " ").split() if isinstance(named, str) else named
-        if set(named) - set(_COMPONENTS):
+        if set(named) - set(COMPONENTS):
             raise ConvoyError(f"preflight_components is {named}. Give baseline, viya, or both.")
-        tagged = [name for name in _COMPONENTS if name in task_vars.get("ansible_run_tags", ())]
-        return list(named or tagged or _COMPONENTS)
+        tagged = [name for name in COMPONENTS if name in task_vars.get("ansible_run_tags", ())]
+        return list(named or tagged or COMPONENTS)
 
     def step(self) -> Callable[[Any], dict[str, Any] | None]:
         from ..plugin_utils._preflight.step import preflight

@@ -57,14 +57,11 @@ def install(run: Run, built: str) -> None:
         live = cluster.client.find(DEPLOYMENTS.path(namespace, NAME))
     ours = next((obj for obj in objects if (obj["kind"], obj["metadata"]["name"]) == ("Deployment", NAME)), None)
     if namespace != run.settings["NAMESPACE"] and _version(live) > _version(ours):
-        run.wait("The operator, which is newer and stays", resource_definition=_named(), namespace=namespace)
+        named = resource("apps/v1", "Deployment", NAME)
+        run.wait("The operator, which is newer and stays", resource_definition=named, namespace=namespace)
         return
     objects = [resource("v1", "Namespace", namespace), *manifest.without_outdated_crds(run, objects)]
     run.apply("The operator", resource_definition=objects, namespace=namespace, apply=True, wait_timeout=_SECONDS)
-
-
-def _named() -> Object:
-    return resource("apps/v1", "Deployment", NAME)
 
 
 def _version(deployment: Object | None) -> list[int]:

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from lab import flow
 from lab.api import until
 from support import objects as o
 from support.gateway import expire_watch, lose_reply, page, reset, status
@@ -46,6 +47,18 @@ def test_retry_after_is_respected(space):
     space.gateway.inject("PATCH", throttle, times=2)
     space.apply(o.config_map()).ok()
     assert times[1] - times[0] >= 2
+
+
+def test_server_with_room_for_few_requests_is_not_flooded(own_space):
+    """By the server's own flow control, which gives this user about three requests at a time."""
+    api = own_space.api
+    flow.admit(api, "user")
+    flow.narrow_level(api, "narrow")
+    flow.route(api, "narrow", "user", ["*"], level="narrow")
+    kubeconfig = own_space.cluster.config({"token": own_space.cluster.user_token})
+    result = own_space.apply(*(o.config_map(f"c{n}") for n in range(300)), kubeconfig=kubeconfig, wait_timeout=120)
+    assert result.ok().summary["created"] == 300
+    assert 0 < flow.count(api, "narrow", "rejected") <= 40
 
 
 def test_write_whose_reply_was_lost_still_counts_as_changed(space):

@@ -1,6 +1,7 @@
 """A minimal API client that shares no code with the collection, so that tests do not judge it by itself."""
 
 import json
+import re
 import time
 
 import urllib3
@@ -51,6 +52,11 @@ class Api:
 
     def patch(self, path, body, kind="merge"):
         return self._send("PATCH", path, body, PATCH_TYPES[kind]).json()
+
+    def metric(self, name):
+        """The API server's samples of that name, by their labels as it prints them."""
+        found = re.findall(rf"(?m)^{name}(\{{.*\}})? (\S+)$", self._send("GET", "/metrics").data.decode())
+        return {labels: float(value) for labels, value in found}
 
     def ready(self):
         try:

@@ -78,12 +78,13 @@ class Cluster:
         }
 
     def _write_credentials(self):
-        self.token = secrets.token_hex(16)
+        # The second user starts without rights and, unlike the administrator, is subject to flow control.
+        self.token, self.user_token = secrets.token_hex(16), secrets.token_hex(16)
         self.ca = pki.issue("lab-ca")
         self.ca_file, _ = self.ca.save(self.folder / "ca")
         pki.issue("apiserver", self.ca, ["127.0.0.1", "localhost", ADDRESS]).save(self.folder / "server")
         pki.issue("service-accounts").save(self.folder / "accounts")
-        (self.folder / "tokens.csv").write_text(f"{self.token},admin,1,system:masters\n")
+        (self.folder / "tokens.csv").write_text(f"{self.token},admin,1,system:masters\n{self.user_token},user,2\n")
         self.kubeconfig = self.folder / "kubeconfig"
         self.kubeconfig.write_text(json.dumps(self.config()))
         (self.folder / "inside.kubeconfig").write_text(json.dumps(self.config(server=f"https://127.0.0.1:{PORT}")))

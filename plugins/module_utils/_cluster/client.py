@@ -6,10 +6,9 @@ import copy
 import json
 import random
 import re
-import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -20,6 +19,7 @@ from .._base.deadline import Deadline
 from .._base.objects import Object, dig
 from .connection import Connection
 from .errors import ApiError, NotKubernetes, Unreachable, Unusable, looks_like_html
+from .throttle import Throttle
 from .transport import Transport
 
 JSON = "application/json"
@@ -42,15 +42,14 @@ class Reply(NamedTuple):
 class _Server:
     version: str = ""
     clock_offset: float = 0.0
-    quiet_until: float = 0.0  # a 429 holds back every thread, not just the one that met it
-    slots: threading.Semaphore = field(default_factory=threading.Semaphore)
 
 
 class Client:
     def __init__(self, connection: Connection, concurrency: int, deadline: Deadline) -> None:
         self.connection, self.deadline = connection, deadline
         self._transport = Transport(connection, concurrency, deadline)
-        self._server = _Server(slots=threading.Semaphore(concurrency))
+        self._server = _Server()
+        self._throttle = Throttle(concurrency)
 
     def within(self, deadline: Deadline) -> Client:
         """The same connections under another deadline."""
@@ -121,7 +120,7 @@ class Client:
             return None
 
     def text(self, path: str, query: Query) -> str:
-        with self._server.slots:
+        with self._throttle.slot(self.deadline):
             reply = self._transport.send("GET", _target(path, query), None, {}, self.deadline.allowance(10), False)
         if reply.status != 200:
             raise ApiError.from_reply(reply.status, reply.data)
@@ -144,23 +143,22 @@ class Client:
     ) -> urllib3.BaseHTTPResponse:
         pauses, started = iter(_PAUSES), time.monotonic()
         while True:
-            self.deadline.sleep(max(0.0, self._server.quiet_until - time.monotonic()))
             error: ApiError | Unreachable
+            throttled = 0.0
             try:
-                with self._server.slots:
+                with self._throttle.slot(self.deadline):
                     reply = self._transport.send(method, target, data, headers, self.deadline.allowance(seconds), False)
-                if reply.status < 300:
-                    return reply
-                error = self._refusal(reply)
+                    if reply.status < 300:
+                        return reply
+                    error = self._refusal(reply)
+                    if throttled := _retry_after(reply, error):  # before the slot passes to another thread
+                        self._throttle.back_off(throttled)
             except Unreachable as unreachable:
                 error = unreachable
             if not error.transient or self.deadline.passed or (isinstance(error, ApiError) and error.webhook):
                 raise error
-            if isinstance(error, ApiError) and error.status == 429 and "Retry-After" in reply.headers:
-                wait = reply.headers["Retry-After"]
-                self._server.quiet_until = time.monotonic() + (max(0.1, int(wait)) if wait.isdecimal() else 1)
-                if time.monotonic() - started < _THROTTLED_SECONDS:
-                    continue
+            if throttled and time.monotonic() - started < _THROTTLED_SECONDS:
+                continue
             pause = next(pauses, None)
             if once or pause is None or time.monotonic() - started > 4:
                 raise error
@@ -198,6 +196,14 @@ class Client:
         except (TypeError, ValueError):
             return
         self._server.clock_offset = offset if abs(offset) > 1.5 else 0.0  # the header has whole seconds
+
+
+def _retry_after(reply: urllib3.BaseHTTPResponse, error: ApiError) -> float:
+    """The seconds for which the server asks to be left alone; 0 if it does not."""
+    wait = reply.headers.get("Retry-After")
+    if error.status != 429 or error.webhook or wait is None:
+        return 0.0
+    return max(0.1, int(wait)) if wait.isdecimal() else 1.0
 
 
 def _target(path: str, query: Query | None) -> str:

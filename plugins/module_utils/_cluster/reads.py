@@ -36,7 +36,9 @@ def list_all(
     return [obj for page in pages(client, resource, namespace, query, metadata_only) for obj in page["items"]]
 
 
-def survey(client: Client, resource: Resource, namespace: str, names: Collection[str]) -> dict[str, Object | None]:
+def survey(
+    client: Client, resource: Resource, namespace: str, names: Collection[str], metadata_only: bool = False
+) -> dict[str, Object | None]:
     """What a list can tell cheaply of the named objects: each one, or None if it is absent.
 
     A name that is left out has to be read by itself: there were few, they are lost among many
@@ -46,7 +48,7 @@ def survey(client: Client, resource: Resource, namespace: str, names: Collection
     if len(names) <= FEW:
         return found
     try:
-        for page in pages(client, resource, namespace, {"limit": min(_PAGE, 2 * len(names) + 20)}):
+        for page in pages(client, resource, namespace, {"limit": min(_PAGE, 2 * len(names) + 20)}, metadata_only):
             found.update((obj["metadata"]["name"], obj) for obj in page["items"] if obj["metadata"]["name"] in names)
             unseen = len(names) - len(found)
             if not unseen or number(page, "metadata", "remainingItemCount") > unseen * _LISTED_PER_GET:
@@ -58,6 +60,8 @@ def survey(client: Client, resource: Resource, namespace: str, names: Collection
     return {name: found.get(name) for name in names}
 
 
-def read_many(client: Client, resource: Resource, namespace: str, names: Collection[str]) -> dict[str, Object | None]:
-    found = survey(client, resource, namespace, names)
+def read_many(
+    client: Client, resource: Resource, namespace: str, names: Collection[str], metadata_only: bool = False
+) -> dict[str, Object | None]:
+    found = survey(client, resource, namespace, names, metadata_only)
     return {name: found[name] if name in found else client.find(resource.path(namespace, name)) for name in names}

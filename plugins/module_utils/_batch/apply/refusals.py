@@ -97,6 +97,9 @@ def interpret(item: Item, error: ApiError | Unreachable, verb: str = "written") 
                 key=f"webhook {error.webhook}",
             )
         )
+    if error.status == 429:
+        step = "Raise wait_timeout, or ask the cluster's administrator for a larger share (API Priority and Fairness)."
+        return Later(Cause(f"The API server keeps turning requests away: {said}", step))
     if error.transient:
         step = "Check the health of the API server, and of the APIService if the kind has one."
         return Later(Cause(f"The server fails for {item.api_version} with HTTP {error.status}: {said}", step))

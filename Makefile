@@ -49,7 +49,7 @@ pins: | $(UV)
 
 $(READY): requirements-dev.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python '$(or $(PYTHON_VERSION),>=3.11)' $(VENV)
-	$(UV) pip sync --quiet --python $(VENV) requirements-dev.txt
+	$(UV) pip sync --quiet --compile-bytecode --python $(VENV) requirements-dev.txt
 	@touch $@
 
 .tools/bin/uv:

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from bench import manifests
 from support import objects as o
 
 pytestmark = pytest.mark.oldest
@@ -222,3 +223,63 @@ def test_random_edits_leave_what_plain_server_side_apply_leaves(space, seed):
         assert result.changed == (state("web") != before), document
     for name in ("web", "twin"):
         space.patch("deployments", name, {"metadata": {"finalizers": None}})
+
+
+FIELD = {"fieldRef": {"fieldPath": "metadata.name"}}
+LIMIT = {"resourceFieldRef": {"resource": "limits.cpu", "containerName": "main"}}
+
+
+def with_defaults_inside_atomic_values(group):
+    files = {"items": [{"path": "name", **FIELD}, {"path": "cpu", **LIMIT}]}
+    sources = [{"serviceAccountToken": {"path": "token"}}, {"downwardAPI": files}]
+    settings = {
+        "env": [{"name": "POD", "valueFrom": FIELD}, {"name": "CPU", "valueFrom": LIMIT}],
+        "pod": {"volumes": [{"name": "a", "downwardAPI": files}, {"name": "b", "projected": {"sources": sources}}]},
+    }
+    claims = [{key: o.claim()[key] for key in ("metadata", "spec")}]
+    subjects = [{"kind": kind, "name": "a"} for kind in ("User", "Group", "ServiceAccount")]
+    ports = [{"ports": [{"port": 53}, {"port": 53, "protocol": "UDP"}]}]
+    return [
+        o.workload("StatefulSet", "db", spec={"replicas": 0, "volumeClaimTemplates": claims}, **settings),
+        o.obj(o.RBAC, "RoleBinding", "view", roleRef={"kind": "ClusterRole", "name": "view"}, subjects=subjects),
+        o.obj(
+            "networking.k8s.io/v1", "NetworkPolicy", "dns", spec={"podSelector": {}, "ingress": ports, "egress": ports}
+        ),
+        o.webhook(group, group, {"url": "https://127.0.0.1:9"}),
+    ]
+
+
+@pytest.mark.oldest
+def test_defaults_inside_atomic_values_cost_no_dry_run_and_hide_no_drift(space):
+    documents = with_defaults_inside_atomic_values(space.group)
+    space.apply(*documents).ok()
+    assert not space.apply(*documents).ok().changed
+    assert [line for line in space.gateway.requests if not line.startswith("GET")] == []
+
+    other = copy.deepcopy(documents)  # the same manager, so that ownership does not give the difference away
+    other[0]["spec"]["template"]["spec"]["volumes"][1]["projected"]["sources"][0]["serviceAccountToken"] |= {
+        "expirationSeconds": 7200
+    }
+    other[2]["spec"]["egress"][0]["ports"][0]["protocol"] = "SCTP"
+    other[3]["webhooks"][0]["rules"][0]["scope"] = "Namespaced"
+    for definition in (other, documents):
+        assert space.apply(*definition).ok().actions == ["updated", "unchanged", "updated", "updated"]
+    space.apply(documents[3], state="absent").ok()
+
+
+def test_requests_of_an_unchanged_run_grow_with_kinds_and_namespaces_not_with_objects(space):
+    counts = []
+    for services in (6, 24):
+        documents = manifests.viya_shaped(services)
+        space.apply(*documents).ok()
+        assert not space.apply(*documents).ok().changed
+        counts.append(len(space.gateway.requests))
+    assert counts == [13, 13]  # the version, 5 API groups and 7 kinds
+
+
+def test_crowded_namespace_is_not_listed_for_a_few_objects(space):
+    space.apply(*(o.config_map(f"other-{n}") for n in range(300))).ok()
+    own = [o.config_map(f"own-{n}") for n in range(5)]
+    space.apply(*own).ok()
+    assert not space.apply(*own).ok().changed
+    assert [line.partition("?")[2] for line in space.gateway.requests if "?" in line] == ["limit=30"]

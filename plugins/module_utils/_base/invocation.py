@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib.util
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -31,6 +32,13 @@ def missing_libraries() -> dict[str, Any] | None:
     return {"failed": True, "changed": False, "msg": message} if missing else None
 
 
+def collect_rarely() -> None:
+    """For a process that is one task's alone. Objects are large trees, which the collector would walk again and again."""
+    gc.freeze()
+    gc.set_threshold(100_000, 50, 50)
+
+
 def invoke(load: Callable[[], Logic], call: Invocation) -> dict[str, Any]:
     """`load` imports the logic, which it can only once the libraries are known to be there."""
+    collect_rarely()
     return missing_libraries() or load()(call)

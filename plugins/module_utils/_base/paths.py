@@ -24,10 +24,14 @@ class Entry:
     def of(cls, keys: dict[str, Any]) -> Entry:
         return cls(tuple(sorted((name, str(value)) for name, value in keys.items())))
 
-    def matches(self, value: Any) -> bool:
+    def like(self, value: Any) -> Entry:
+        """The entry that has the same key fields, and selects the value."""
         if not isinstance(value, dict):
-            return self.keys == (("", str(value)),)
-        return all(str(value.get(name, _KEY_DEFAULTS.get(name))) == wanted for name, wanted in self.keys)
+            return Entry((("", str(value)),))
+        return Entry(tuple([(name, str(value.get(name, _KEY_DEFAULTS.get(name)))) for name, _ in self.keys]))
+
+    def matches(self, value: Any) -> bool:
+        return self.like(value).keys == self.keys
 
 
 Step = Union[str, int, Entry]

@@ -149,7 +149,7 @@ class _Builder:
         self._next = _Loader(text).get_event
         self._anchors: dict[str, Any] = {}
         self._aliased = [0, 0]
-        self._keys: dict[str, str] = {}  # one string object for each key, however often it occurs
+        self._texts: dict[str, str] = {}  # the keys that are text however they are written: most, and they recur
 
     def documents(self) -> Iterator[Parsed]:
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
@@ -231,13 +231,17 @@ class _Builder:
 
     def _key(self, event: Any, depth: int) -> Any:
         if type(event) is yaml.ScalarEvent and not event.anchor:
+            if not event.tag and (known := self._texts.get(event.value)):
+                return known
             if event.value == "<<" and not event.style:
                 return _MERGE
             key = event.value if self._own_scalar else self._scalar(event)
+            if type(key) is str and not (event.style or event.tag):
+                self._texts[key] = key
         else:
             key = self._value(event, depth + 1)
         if type(key) is str:
-            return self._keys.setdefault(key, key)
+            return key
         if key is None or isinstance(key, (dict, list)):
             raise _Refusal("a key must be text, a number or a boolean", event.start_mark.line + 1)
         return yaml_scalars.as_key(key)

@@ -14,7 +14,7 @@ from ansible.utils.display import Display
 from ansible.utils.vars import transform_to_native_types
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.invocation import Invocation, Logic, invoke
+from ...module_utils._base.invocation import Invocation, Logic, invoke, missing_libraries
 from ...module_utils._base.words import did_you_mean
 
 Arguments = dict[str, Any]
@@ -27,6 +27,12 @@ class ConvoyAction(ActionBase):
     module: ClassVar[str]
     spec: ClassVar[dict[str, Any]]
     load: ClassVar[Callable[[], Logic]]
+
+    def __init_subclass__(cls) -> None:
+        """Ansible keeps no bytecode of a collection. Loaded here, before it forks, the logic is compiled once for all tasks."""
+        super().__init_subclass__()
+        if "load" in vars(cls) and not missing_libraries():
+            cls.load()
 
     def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
         """What only the controller can do to the arguments."""

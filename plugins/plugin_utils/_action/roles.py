@@ -14,7 +14,7 @@ from ansible.utils.vars import load_extra_vars, transform_to_native_types
 
 from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.invocation import missing_libraries
+from ...module_utils._base.invocation import collect_rarely, missing_libraries
 from ...module_utils._base.words import one_line
 from ...module_utils._cluster import kubeconfig
 from .batch import ClusterAction
@@ -39,6 +39,7 @@ class RoleAction(ClusterAction):
         variables = task_vars or {}
         if lacking := missing_libraries():
             return lacking
+        collect_rarely()
         from .._runs import Run
 
         try:

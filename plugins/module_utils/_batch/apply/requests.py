@@ -61,7 +61,7 @@ class Sender:
             "fieldManager": write.manager,
             "dryRun": "All" if dry or self._options.check_mode else "",
             "force": "true" if force and write.form == APPLY else "",
-            "fieldValidation": "Strict" if self._options.unknown_fields == "refuse" else "",
+            "fieldValidation": self._validation(write),
         }
         path = item.served.path(body["metadata"].get("namespace", "")) if write.form == CREATE else item.path
         reply = self._client.request(method, path, body, query, content_type)
@@ -81,6 +81,12 @@ class Sender:
                 if instead is None:
                     raise
                 write = instead
+
+    def _validation(self, write: Write) -> str:
+        if self._options.unknown_fields == "refuse":
+            return "Strict"
+        # An apply refuses unknown fields anyway. The server would parse it twice, for repeated keys that we never send.
+        return "Ignore" if write.form == APPLY else ""
 
     def _patch_forms(self, item: Item) -> Iterator[str]:
         return (form for form in self._options.merge_types if (item.ref.type, form) not in self._unsupported)

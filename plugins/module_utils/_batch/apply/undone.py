@@ -28,26 +28,30 @@ def warn_of_undone_writes(items: list[Item], cluster: Cluster, options: WriteOpt
         time.sleep(max(0.0, min(max(contested) + _REACTION_SECONDS - cluster.client.now(), cluster.deadline.remaining)))
 
     def check(group: tuple[tuple[Resource, str], list[Item]]) -> None:
+        """Metadata is a fraction of an object, and shows whether any field has left our hands."""
         (resource, namespace), members = group
         with contextlib.suppress(ConvoyError):  # a warning is not worth failing for
-            found = reads.read_many(cluster.client, resource, namespace, {item.ref.name for item in members})
+            names = {item.ref.name for item in members}
+            found = reads.read_many(cluster.client, resource, namespace, names, metadata_only=True)
             for item in members:
-                if now := found[item.ref.name]:
-                    _compare(item, item.written or {}, now, options, sharing)
+                lost = _lost_fields(item.written or {}, found[item.ref.name], options)
+                if lost and (now := cluster.client.find(item.path)):
+                    _warn(item, lost, now, options, sharing)
 
     if not cluster.deadline.forbids_new_work:
         list(cluster.workers.map(check, by_collection(written).items()))
 
 
-def _compare(item: Item, written: Object, now: Object, options: WriteOptions, sharing: Sharing) -> None:
-    if revision(now) == revision(written) or dig(now, "metadata", "uid") != dig(written, "metadata", "uid"):
-        return
+def _lost_fields(written: Object, now: Object | None, options: WriteOptions) -> list[paths.Path]:
+    if not now or revision(now) == revision(written) or dig(now, "metadata", "uid") != dig(written, "metadata", "uid"):
+        return []
     ours = (options.manager, options.patch_manager)
-    changed = [
-        path
-        for path, manager in ownership.lost(written, now)
-        if manager.name in ours and paths.get(written, path) != paths.get(now, path)
-    ]
+    return [path for path, manager in ownership.lost(written, now) if manager.name in ours]
+
+
+def _warn(item: Item, lost: list[paths.Path], now: Object, options: WriteOptions, sharing: Sharing) -> None:
+    ours = (options.manager, options.patch_manager)
+    changed = [path for path in lost if paths.get(item.written, path) != paths.get(now, path)]
     if not changed:
         return
     draft = sharing.draft(item, now)  # what the next run would send

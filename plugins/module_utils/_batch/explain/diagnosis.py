@@ -21,7 +21,7 @@ from .grouping import group_causes
 from .workloads import Owners, covering_selector
 
 SECONDS = 5.0  # for one round
-_FIRST_AFTER, _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 1.5, 10.0
+_FIRST_AFTER, _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 1.5, 60.0
 _LOGS, _LOG_LINES = 5, 5
 
 Findings = dict[Item, list[Cause]]

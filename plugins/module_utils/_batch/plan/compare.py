@@ -11,6 +11,7 @@ from typing import Any
 from ..._base.objects import Object, same
 from ..._base.paths import MISSING, Entry
 from ..._base.quantities import amount
+from .defaults import filled_in
 from .marks import is_ours
 from .ownership import SELF, Tree, step_of
 
@@ -50,7 +51,7 @@ def _applied(declared: Any, live: Any, tree: Tree, builtin: bool, parent: str) -
         if isinstance(declared, dict):
             return _mapping_applied(declared, live, tree, builtin, parent)
         return isinstance(declared, list) and _list_applied(declared, live, tree, builtin)
-    if same(declared, live):
+    if same(declared, live) or (builtin and same(filled_in(parent, declared, live), live)):
         return not (declared and SELF in tree)
     # Built-in kinds do not store false, 0, "", [] or {} where those are the default.
     return builtin and live is MISSING and not declared
@@ -75,17 +76,19 @@ def _mapping_applied(declared: Object, live: Any, tree: Tree, builtin: bool, par
 
 
 def _list_applied(declared: list[Any], live: Any, tree: Tree, builtin: bool) -> bool:
-    held = [(step_of(key), child) for key, child in tree.items() if key != SELF]
+    held = {step_of(key): child for key, child in tree.items() if key != SELF}
     if not isinstance(live, list) or len(held) != len(declared):
+        return False
+    first = next(iter(held))
+    if not isinstance(first, Entry):
         return False
     rest = iter(live)  # one pass, since the order matters too
     for value in declared:
-        found = next((n for n, (step, _) in enumerate(held) if isinstance(step, Entry) and step.matches(value)), None)
-        if found is None:
+        step = first.like(value)
+        if step not in held:
             return False
-        step, child = held.pop(found)
-        current = next(filter(step.matches, rest), MISSING)  # type: ignore[union-attr]
-        if current is MISSING or not _applied(value, current, child, builtin, ""):
+        current = next(filter(step.matches, rest), MISSING)
+        if current is MISSING or not _applied(value, current, held.pop(step), builtin, ""):
             return False
     return True
 

@@ -15,6 +15,8 @@ from ..progress import Progress
 from .tracker import Tracker
 
 _TICK = 0.1
+# A turn of the loop looks at every object, so the changes of a large batch are left to gather between turns.
+_REST_PER_OBJECT, _LONGEST_REST = 0.00005, 0.2
 # Once an object has been refused, those that are set aside get this much longer; they may have needed it.
 _AFTER_REFUSAL = 30.0
 
@@ -52,6 +54,8 @@ class Waiter:
             self._progress.items = items or awaited
             self._progress.waiting(troubled)
             self._progress.causes(group_causes(troubled))
+            if troubled:
+                self._cluster.deadline.sleep(min(_REST_PER_OBJECT * len(awaited), _LONGEST_REST))
         self._follow(retries.abandon())
         self._tracker.finish()
         self._explain()

@@ -1,14 +1,13 @@
-"""The benchmark: python -m bench [--rounds N] [CASE...]. Each case gets a fresh control plane."""
+"""The benchmark. It prints the tables of docs/performance.md."""
 
 import argparse
 import os
-import tempfile
-from pathlib import Path
 
-from lab import Cluster
+from lab import DEFAULT_VERSION
 
 from .cases import CASES
-from .tools import Tools, kubernetes_core_version
+from .tables import Tables
+from .tools import kubernetes_core_version
 
 
 def main():
@@ -16,11 +15,13 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     options = parser.parse_args()
-    print(f"{os.cpu_count()} cores; kubernetes.core {kubernetes_core_version()}; the node is simulated\n")
-    print("| Case | Tool | Median (range) | Peak memory | Ours to theirs |\n|---|---|---|---|---|")
+    if unknown := set(options.cases) - set(CASES):
+        parser.error(f"there is no case {unknown.pop()}; choose from {', '.join(CASES)}")
+    print(f"{os.cpu_count()} cores, Kubernetes {DEFAULT_VERSION}, kubernetes.core {kubernetes_core_version()}\n")
+    tables = Tables()
     for name in options.cases or CASES:
-        with Cluster("simulated") as cluster, tempfile.TemporaryDirectory() as folder:
-            CASES[name](Tools(cluster, Path(folder)), options.rounds)
+        CASES[name](tables, options.rounds)
+    tables.print_targets()
 
 
 main()

@@ -1,152 +1,187 @@
-"""The benchmark's cases. Each prints its rows of the table."""
+"""The benchmark's cases, each on a fresh control plane."""
 
-import itertools
 import json
 import socket
 import statistics
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from lab import Cluster
 from lab.api import until
 from support import objects as o
-from support.gateway import Gateway
 
 from . import manifests
 from .delay import delayed
+from .tables import median
+from .tools import on_fresh_cluster
 
-_numbers = itertools.count()
-
-
-def new_namespace(tools):
-    name = f"bench-{next(_numbers)}"
-    tools.cluster.api.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
-    return name
+RUNS = FIRST, AGAIN = "first run", "unchanged"
 
 
-def spread(values):
-    return f"{statistics.median(values):.2f} s ({min(values):.2f} to {max(values):.2f})"
+def in_turns(names, rounds):
+    """Each round starts with another tool."""
+    return [names[(turn + n) % len(names)] for turn in range(rounds) for n in range(len(names))]
 
 
-def median_seconds(measures):
-    return statistics.median(measure.seconds for measure in measures)
+def twice(tools, name, manifest, measures, **options):
+    namespace = tools.new_namespace()
+    for run in RUNS:
+        measures[run, name].append(getattr(tools, name)(manifest, namespace, **options))
 
 
-def row(title, tool, measures, remark=""):
-    seconds, peak = spread([measure.seconds for measure in measures]), max(measure.megabytes for measure in measures)
-    print(f"| {title} | {tool} | {seconds} | {peak:.0f} MB | {remark} |", flush=True)
+def report(tables, case, measures):
+    for run in RUNS:
+        for name in sorted(name for of_run, name in measures if of_run == run):
+            tables.measured(f"{case}, {run}", name.replace("_", "."), measures[run, name])
 
 
-def side_by_side(tools, title, objects, names, rounds):
-    """Each round runs every tool twice in a namespace of its own, starting with another tool each time."""
-    manifest = manifests.save(objects, tools.folder / "manifest.yaml")
-    measures = {(name, run): [] for run in ("first run", "unchanged") for name in names}
-    for turn in range(rounds):
-        for name in names[turn % len(names) :] + names[: turn % len(names)]:
-            namespace = new_namespace(tools)
-            for run in ("first run", "unchanged"):
-                tools.settle()
-                measures[name, run].append(getattr(tools, name)(manifest, namespace))
-    for (name, run), taken in measures.items():
-        ratio = median_seconds(measures["convoy", run]) / median_seconds(taken)
-        row(f"{title}, {run}", name, taken, f"{ratio:.3f}")
+def side_by_side(tables, case, tools, objects, turns):
+    manifest, measures = tools.save(objects), defaultdict(list)
+    for name in turns:
+        twice(tools, name, manifest, measures)
+    report(tables, case, measures)
+    return measures
 
 
-def loopback(tools, rounds):
-    side_by_side(tools, "1,000 objects", manifests.plain(1000), ["convoy", "kubectl", "helm"], rounds)
+def apart(tables, case, objects, turns, **options):
+    """A control plane for each turn, since the controllers stay busy with the workloads of the last."""
+    measures = defaultdict(list)
+    for name in turns:
+        with on_fresh_cluster() as tools:
+            twice(tools, name, tools.save(objects), measures, **options)
+    report(tables, case, measures)
+    return measures
 
 
-def latency(tools, rounds):
-    with delayed(tools.cluster.port, 0.030) as port:
+def ratio(measures, run, name, other):
+    return median(measures[run, name]) / median(measures[run, other])
+
+
+def loopback(tables, rounds):
+    case, turns = "1,000 objects", in_turns(["convoy", "kubectl", "helm"], rounds)
+    with on_fresh_cluster() as tools:
+        measures = side_by_side(tables, case, tools, manifests.plain(1000), turns)
+    for run, most in ((FIRST, 0.9), (AGAIN, 0.5)):
+        tables.target(f"{case}, {run}: share of kubectl's time", ratio(measures, run, "convoy", "kubectl"), most)
+    tables.target(f"{case}, {AGAIN}: writes", max(measure.writes for measure in measures[AGAIN, "convoy"]), 0)
+
+
+def latency(tables, rounds):
+    case, turns = "600 objects at 30 ms", in_turns(["convoy", "kubectl", "helm"], rounds)
+    with on_fresh_cluster() as tools, delayed(tools.cluster.port, 0.030) as port:
         tools.through(port)
-        side_by_side(tools, "600 objects at 30 ms", manifests.plain(600), ["convoy", "kubectl", "helm"], rounds)
+        measures = side_by_side(tables, case, tools, manifests.plain(600), turns)
+    for run, most in ((FIRST, 0.35), (AGAIN, 0.15)):
+        tables.target(f"{case}, {run}: share of kubectl's time", ratio(measures, run, "convoy", "kubectl"), most)
 
 
-def one(tools, rounds):
-    side_by_side(tools, "1 object", manifests.plain(1), ["convoy", "kubernetes_core"], rounds)
-
-
-def waiting(tools, rounds):
-    """One round, and a fifth of a Viya, since kubernetes.core takes minutes over that."""
-    side_by_side(tools, "240 objects, 30 Pods", manifests.viya_shaped(30), ["convoy", "kubernetes_core"], 1)
-
-
-def viya(tools, rounds):
-    side_by_side(tools, "1,200 objects, 150 Pods", manifests.viya_shaped(), ["convoy"], rounds)
-
-
-def tenfold(tools, rounds):
-    side_by_side(tools, "12,000 objects, 1,500 Pods", manifests.viya_shaped(1500), ["convoy"], 1)
-
-
-def requests(tools, rounds):
-    """Counted by a proxy, which is too slow to time anything through."""
-    manifest, gateway = manifests.save(manifests.plain(1000), tools.folder / "manifest.yaml"), Gateway(tools.cluster)
-    tools.use(gateway.kubeconfig)
-    namespace = new_namespace(tools)
-    for run in ("first run", "unchanged"):
-        gateway.requests.clear()
-        tools.convoy(manifest, namespace)
-        print(f"| 1,000 objects, {run} | convoy | | | {len(gateway.requests)} requests, {len(gateway.writes)} writes |")
-    gateway.close()
-
-
-def tail(tools, rounds):
-    """The last object is a claim that we bind ourselves, so that the moment is known."""
-    manifest = manifests.save([*manifests.plain(100), o.claim(storage_class="")], tools.folder / "manifest.yaml")
-    api, measures = tools.cluster.api, []
-    for _ in range(rounds):
-        namespace = new_namespace(tools)
-        claim = f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/data"
-        with ThreadPoolExecutor() as pool:
-            running = pool.submit(tools.convoy, manifest, namespace)
-            until(lambda claim=claim: api.get(claim))
-            time.sleep(2)
-            bound = time.time()
-            api.patch(f"{claim}/status", {"status": {"phase": "Bound"}})
-            measures.append(running.result())
-        measures[-1].seconds = measures[-1].ended - bound
-    row("From the last readiness to the end of ansible-playbook", "convoy", measures)
-
-
-def crowded(tools, rounds):
-    full, empty = new_namespace(tools), new_namespace(tools)
-    path = f"/api/v1/namespaces/{full}/configmaps"
-    with ThreadPoolExecutor(16) as pool:
-        list(pool.map(lambda n: tools.cluster.api.call("POST", path, o.config_map(f"other-{n}")), range(20_000)))
-    tools.settle()
-    measures = {(run, namespace): [] for run in ("first run", "unchanged") for namespace in (full, empty)}
-    for turn in range(rounds):
-        manifest = manifests.save([o.config_map(f"own-{turn}-{n}") for n in range(5)], tools.folder / "manifest.yaml")
-        for (_, namespace), taken in measures.items():
-            taken.append(tools.convoy(manifest, namespace))
-    for run in ("first run", "unchanged"):
-        ratio = median_seconds(measures[run, full]) / median_seconds(measures[run, empty])
-        row(f"5 objects among 20,000, {run}", "convoy", measures[run, full], f"{ratio:.2f} of an empty namespace")
-
-
-def fleet(tools, rounds):
-    """One play over three clusters, of which one takes connections and never answers."""
-    manifest = manifests.save(manifests.plain(100), tools.folder / "manifest.yaml")
-    with Cluster("none") as second, socket.create_server(("127.0.0.1", 0)) as silent:
-        dead = second.config(server=f"https://127.0.0.1:{silent.getsockname()[1]}")
-        configs = {"dead": dead, "east": tools.cluster.config(), "west": second.config()}
-        hosts = {name: {"config": config, "ansible_connection": "local"} for name, config in configs.items()}
-        inventory, play = tools.folder / "inventory.json", tools.folder / "fleet.yml"
-        inventory.write_text(
-            json.dumps({"all": {"hosts": hosts, "vars": {"ansible_python_interpreter": sys.executable}}})
+def one(tables, rounds):
+    with on_fresh_cluster() as tools:
+        turns = in_turns(["convoy", "kubernetes_core"], rounds)
+        measures = side_by_side(tables, "1 object", tools, manifests.plain(1), turns)
+    for run in RUNS:
+        tables.target(
+            f"1 object, {run}: share of kubernetes.core's time", ratio(measures, run, "convoy", "kubernetes_core"), 1
         )
-        apply = {"src": str(manifest), "namespace": "default", "kubeconfig": "{{ config }}"}
-        stamp = {"dest": f"{tools.folder}/{{{{ inventory_hostname }}}}.ended", "content": "{{ now().timestamp() }}"}
-        tasks = [{"convoy.k8s.k8s_batch_apply": apply, "ignore_errors": True}, {"ansible.builtin.copy": stamp}]
-        play.write_text(json.dumps([{"hosts": "all", "strategy": "free", "gather_facts": False, "tasks": tasks}]))
-        whole = tools.measure(["ansible-playbook", "--inventory", inventory, play])
-    for name in configs:
-        seconds = float((tools.folder / f"{name}.ended").read_text()) - (whole.ended - whole.seconds)
-        print(f"| 100 objects on each of three clusters | {name} | {seconds:.2f} s | | |", flush=True)
 
 
-CASES = {
-    case.__name__: case for case in (loopback, latency, one, waiting, viya, tenfold, requests, tail, crowded, fleet)
-}
+def waiting(tables, rounds):
+    """Half a Viya, and one run of kubernetes.core, which would take a quarter of an hour over a whole one."""
+    case = "600 objects, 75 Pods"
+    measures = apart(tables, case, manifests.viya_shaped(75), ["convoy", "kubernetes_core", *["convoy"] * (rounds - 1)])
+    for run, least in ((FIRST, 50), (AGAIN, 6)):
+        faster = ratio(measures, run, "kubernetes_core", "convoy")
+        tables.target(f"{case}, {run}: times faster than kubernetes.core", faster, least=least)
+
+
+def viya(tables, rounds):
+    case = "1,200 objects, 150 Pods"
+    small = apart(tables, case, manifests.viya_shaped(), [*in_turns(["convoy", "kubectl"], rounds), "helm"])
+    large = apart(tables, "12,000 objects, 1,500 Pods", manifests.viya_shaped(1500), ["convoy"], wait_timeout=1800)
+    tables.target(f"{case}: MB", max(measure.megabytes for measure in small[FIRST, "convoy"]), 250)
+    for run in RUNS:
+        for label, what in (("time", "seconds"), ("memory", "megabytes")):
+            growth = median(large[run, "convoy"], what) / median(small[run, "convoy"], what)
+            tables.target(f"Ten times that, {run}: growth of {label}", growth, 12)
+
+
+def tail(tables, rounds):
+    """The last object is a load balancer that gets its address from us, so that the moment is known."""
+    seconds = []
+    with on_fresh_cluster() as tools, ThreadPoolExecutor() as pool:
+        api, manifest = (
+            tools.cluster.api,
+            tools.save([*manifests.viya_shaped(), o.service("door", type="LoadBalancer")]),
+        )
+        for _ in range(rounds):
+            namespace = tools.new_namespace()
+            running = pool.submit(tools.convoy, manifest, namespace)
+            until(lambda namespace=namespace: _available(api, namespace) == 150, 240)
+            time.sleep(3)
+            ready = time.time()
+            status = {"loadBalancer": {"ingress": [{"ip": "192.0.2.9"}]}}
+            api.patch(f"/api/v1/namespaces/{namespace}/services/door/status", {"status": status})
+            seconds.append(running.result().ended - ready)
+    tables.target(
+        "1,200 objects: seconds from the last one's readiness to the playbook's end", statistics.median(seconds), 0.5
+    )
+
+
+def _available(api, namespace):
+    time.sleep(2)
+    found = api.get(f"/apis/apps/v1/namespaces/{namespace}/deployments")["items"]
+    return sum(deployment["status"].get("availableReplicas", 0) for deployment in found)
+
+
+def crowded(tables, rounds):
+    measures = defaultdict(list)
+    with on_fresh_cluster() as tools:
+        places = {"among 20,000": tools.new_namespace(), "alone": tools.new_namespace()}
+        path = f"/api/v1/namespaces/{places['among 20,000']}/configmaps"
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(lambda n: tools.cluster.api.call("POST", path, o.config_map(f"other-{n}")), range(20_000)))
+        for turn, place in enumerate(in_turns(list(places), rounds)):
+            manifest = tools.save([o.config_map(f"own-{turn}-{n}") for n in range(5)])
+            for run in RUNS:
+                measures[run, place].append(tools.convoy(manifest, places[place]))
+    for run in RUNS:
+        for place in places:
+            tables.measured(f"5 objects {place}, {run}", "convoy", measures[run, place])
+        tables.target(
+            f"5 objects among 20,000, {run}: time to that in an empty namespace", ratio(measures, run, *places), 1.2
+        )
+
+
+def fleet(tables, rounds):
+    """One play over three clusters, of which one takes connections and never answers."""
+    with on_fresh_cluster() as tools, Cluster("none") as second, socket.create_server(("127.0.0.1", 0)) as silent:
+        dead = second.config(server=f"https://127.0.0.1:{silent.getsockname()[1]}")
+        living = {"east": tools.cluster.config(), "west": second.config()}
+        ends = defaultdict(list)
+        for turn, with_dead in enumerate(in_turns([False, True], rounds)):
+            objects = [o.namespace(f"fleet-{turn}"), *manifests.plain(100)]
+            ends[with_dead].append(_play_over(tools, {**({"dead": dead} if with_dead else {}), **living}, objects))
+    slowest = {key: statistics.median(max(end[name] for name in living) for end in ends[key]) for key in ends}
+    tables.target("Two clusters beside a silent one: time to that without it", slowest[True] / slowest[False], 1.2)
+    tables.target("Seconds until the silent one is red", statistics.median(end["dead"] for end in ends[True]), 10)
+
+
+def _play_over(tools, configs, objects):
+    """The seconds after which each cluster's task was over."""
+    hosts = {name: {"config": config, "ansible_connection": "local"} for name, config in configs.items()}
+    inventory, play = tools.folder / "inventory.json", tools.folder / "fleet.yml"
+    inventory.write_text(json.dumps({"all": {"hosts": hosts, "vars": {"ansible_python_interpreter": sys.executable}}}))
+    apply = {"src": str(tools.save(objects)), "namespace": objects[0]["metadata"]["name"], "kubeconfig": "{{ config }}"}
+    stamp = {"dest": f"{tools.folder}/{{{{ inventory_hostname }}}}.ended", "content": "{{ now().timestamp() }}"}
+    tasks = [
+        {"convoy.k8s.k8s_batch_apply": apply, "ignore_errors": "{{ inventory_hostname == 'dead' }}"},
+        {"ansible.builtin.copy": stamp},
+    ]
+    play.write_text(json.dumps([{"hosts": "all", "strategy": "free", "gather_facts": False, "tasks": tasks}]))
+    whole = tools.measure(["ansible-playbook", "--inventory", inventory, play])
+    return {name: float((tools.folder / f"{name}.ended").read_text()) - whole.ended + whole.seconds for name in configs}
+
+
+CASES = {case.__name__: case for case in (loopback, latency, one, waiting, viya, tail, crowded, fleet)}

@@ -1,47 +1,85 @@
 """The tools that are compared, each as a whole process."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab import Cluster, flow
 from lab.environment import COLLECTIONS, environment_for
-from lab.programs import CACHE
+from lab.programs import CACHE, uv
+
+from . import manifests
 
 KUBERNETES_CORE_FROM = "ansible==12.*"  # PyPI's package, which bundles kubernetes.core 6
+# A small process in between starts the tool, since a child inherits its parent's peak memory.
+_METER = """
+import resource, subprocess, sys, time
+start = time.time()
+code = subprocess.call(sys.argv[1:])
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(start, time.time(), used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(code)
+"""
 
 
 @dataclass
 class Measure:
     seconds: float
-    megabytes: float  # the largest process of the tree
     ended: float  # time.time()
+    cpu: float
+    megabytes: float  # the largest process of the tree
+    cluster_cpu: float
+    reads: int
+    writes: int  # dry runs too
+
+
+@contextlib.contextmanager
+def on_fresh_cluster():
+    with Cluster("simulated") as cluster, tempfile.TemporaryDirectory() as folder:
+        yield Tools(cluster, Path(folder))
 
 
 class Tools:
+    """They act as a user under the server's flow control, whose counters give the numbers of requests."""
+
     def __init__(self, cluster, folder):
         self.cluster, self.folder = cluster, folder
+        self._namespaces = 0
         self.env = environment_for(cluster)
         self.env["ANSIBLE_COLLECTIONS_PATH"] = f"{COLLECTIONS}{os.pathsep}{_kubernetes_core()}"
         for name in ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "ANSIBLE_HOME", "TMPDIR"):
             self.env[name] = str(folder)
+        flow.admit(cluster.api, "user")
+        flow.route(cluster.api, "reads", "user", flow.READS)
+        flow.route(cluster.api, "writes", "user", flow.WRITES)
+        self.through(cluster.port)
+
+    def new_namespace(self):
+        self._namespaces += 1
+        name = f"bench-{self._namespaces}"
+        self.cluster.api.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        return name
+
+    def save(self, objects):
+        return manifests.save(objects, self.folder / "manifest.yaml")
 
     def through(self, port):
-        self.use(self.cluster.config(server=f"https://127.0.0.1:{port}"))
-
-    def use(self, kubeconfig):
         path = self.folder / "kubeconfig"
         path.touch(0o600)
-        path.write_text(json.dumps(kubeconfig))
+        config = self.cluster.config({"token": self.cluster.user_token}, server=f"https://127.0.0.1:{port}")
+        path.write_text(json.dumps(config))
         self.env["KUBECONFIG"] = str(path)
 
-    def convoy(self, manifest, namespace):
-        return self._play("convoy.k8s.k8s_batch_apply", src=str(manifest), namespace=namespace)
+    def convoy(self, manifest, namespace, **options):
+        return self._play("convoy.k8s.k8s_batch_apply", src=str(manifest), namespace=namespace, **options)
 
     def kubernetes_core(self, manifest, namespace):
         return self._play("kubernetes.core.k8s", src=str(manifest), namespace=namespace, wait=True)
@@ -62,23 +100,25 @@ class Tools:
         return self.measure(["ansible-playbook", play])
 
     def measure(self, argv):
-        """A small process in between starts the tool, since a child inherits its parent's peak memory."""
-        meter = (
-            "import resource, subprocess, sys, time; start = time.time(); code = subprocess.call(sys.argv[1:]); "
-            "print(start, time.time(), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code)"
-        )
+        self.settle()
+        requests, cpu = self._requests(), self.cluster.cpu_seconds()
         done = subprocess.run(
-            [sys.executable, "-S", "-c", meter, *map(str, argv)],
+            [sys.executable, "-S", "-c", _METER, *map(str, argv)],
             env=self.env,
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
         )
+        cpu = self.cluster.cpu_seconds() - cpu
         if done.returncode:
             sys.exit(f"{argv[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-        start, end, kilobytes = map(float, done.stdout.splitlines()[-1].split())
-        return Measure(end - start, kilobytes / 1024, end)
+        start, end, own_cpu, kilobytes = map(float, done.stdout.splitlines()[-1].split())
+        counts = (after - before for before, after in zip(requests, self._requests(), strict=True))
+        return Measure(end - start, end, own_cpu, kilobytes / 1024, cpu, *counts)
+
+    def _requests(self):
+        return [flow.count(self.cluster.api, name) for name in ("reads", "writes")]
 
     def settle(self):
         """Wait until the controllers have finished with the last run, so that the next does not pay for it."""
@@ -94,9 +134,17 @@ class Tools:
 def _kubernetes_core():
     target = CACHE / "kubernetes-core"
     if not (target / "ansible_collections/kubernetes/core").exists():
-        uv = shutil.which("uv") or Path(__file__).parents[2] / ".tools/bin/uv"
-        install = ["pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", target]
-        subprocess.run([uv, *install, KUBERNETES_CORE_FROM], check=True)
+        uv(
+            "pip",
+            "install",
+            "--compile-bytecode",
+            "--no-deps",
+            "--python",
+            sys.executable,
+            "--target",
+            target,
+            KUBERNETES_CORE_FROM,
+        )
     return target
 
 

@@ -65,6 +65,14 @@ class Cluster:
         self._control.send(b"listen")
         return socket.socket(fileno=self._await_answer()[0])
 
+    def cpu_seconds(self):
+        """Used so far by all of the cluster's processes."""
+        pids, ticks = [self._process.pid], 0
+        for pid in pids:
+            ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+            pids += Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return ticks / os.sysconf("SC_CLK_TCK")
+
     def config(self, user=None, **cluster):
         """A kubeconfig as a mapping; by default the administrator's."""
         cluster = {"server": self.url, "certificate-authority": str(self.ca_file), **cluster}

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,11 @@ def client_programs():
 
 def helm_3():
     return _environment("helm-3", ["kubernetes-helm=3"]) / "helm"
+
+
+def uv(*arguments):
+    program = shutil.which("uv") or Path(__file__).parents[2] / ".tools/bin/uv"
+    subprocess.run([program, "--quiet", *arguments], check=True)
 
 
 def _environment(name, specs):

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from ..._base import paths
-from ..._base.objects import Object, Ref
+from ..._base.objects import Object
 from ..kinds import API_SERVICE, CLAIM, CRD, SAS_DEPLOYMENT, WEBHOOKS
 
 
@@ -28,9 +28,6 @@ class Rule:
     when: Callable[[Any, Object], bool] = lambda value, body: True
     keys: tuple[str, ...] = ("name",)  # what tells the entries of a list apart
     name: str = ""
-
-    def covers(self, ref: Ref) -> bool:
-        return (self.kind == "*" or ref.is_a(self.kind)) and self.name in ("", ref.name)
 
 
 def _is_placeholder(bundle: Any, _: Object) -> bool:

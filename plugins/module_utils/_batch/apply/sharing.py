@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._base import paths
-from ..._base.objects import Object, clone, dig, same
+from ..._base.objects import Object, Ref, clone, dig, same
 from ..._base.paths import MISSING, Path
 from ..model import Field, Item
 from ..options import WriteOptions
@@ -53,6 +53,7 @@ class Sharing:
     def __init__(self, options: WriteOptions, autoscaler: Autoscaler, set_id: str) -> None:
         self._options, self._autoscaler, self._set_id = options, autoscaler, set_id
         self._rules = rules_with(options.preserve)
+        self._by_type: dict[str, list[Rule]] = {}
 
     def draft(self, item: Item, live: Object | None) -> Draft:
         whole = item.document.whole and not self._options.replace
@@ -63,9 +64,7 @@ class Sharing:
         if self._set_id and item.document.whole:  # what we only patch is not ours to prune
             paths.put(draft.body, ("metadata", "labels", marks.SET_LABEL), self._set_id)
         lists = _SharedLists(draft)
-        for rule in self._rules:
-            if not rule.covers(item.ref):
-                continue
+        for rule in self._rules_for(item.ref):
             if rule.share is Share.PRESERVED:
                 draft.preserved.append(rule.path)
             if rule.share in (Share.MERGE, Share.PRESERVED):
@@ -77,6 +76,11 @@ class Sharing:
                     self._share_value(draft, rule.share, path, lists)
         lists.record()
         return draft
+
+    def _rules_for(self, ref: Ref) -> list[Rule]:
+        if ref.type not in self._by_type:
+            self._by_type[ref.type] = [rule for rule in self._rules if rule.kind == "*" or ref.is_a(rule.kind)]
+        return [rule for rule in self._by_type[ref.type] if rule.name in ("", ref.name)]
 
     def _others(self, draft: Draft, path: Path) -> list[ownership.Manager]:
         ours = (self._options.manager, self._options.patch_manager)

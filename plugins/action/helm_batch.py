@@ -3,15 +3,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._helm import entry
+from ..module_utils._helm.specs import SPEC
+from ..module_utils._helm.task import run
 from ..plugin_utils._action.base import Arguments
 from ..plugin_utils._action.batch import ClusterAction
 
 
 class ActionModule(ClusterAction):
     module = "convoy.k8s.helm_batch"
-    spec = entry.SPEC
-    load = entry.load
+    spec = SPEC
+    logic = run
 
     def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
         """On a local connection, charts and values files are also looked for in files/, and values may be vaulted."""

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 from __future__ import annotations
 
-from ..module_utils._batch.entry import load_wait
 from ..module_utils._batch.specs import WAIT_SPEC
+from ..module_utils._batch.wait_task import run
 from ..plugin_utils._action.batch import BatchAction
 
 
 class ActionModule(BatchAction):
     module = "convoy.k8s.k8s_batch_wait"
     spec = WAIT_SPEC
-    load = load_wait
+    logic = run

@@ -30,7 +30,8 @@ options:
     default: true
   table:
     description:
-      - Rows that add to the table of releases or replace rows of it, each with C(cadence), C(version), C(min) and C(max).
+      - Rows that add to the table of releases or replace rows of it, each with C(cadence), C(version), C(min) and
+        C(max).
     type: raw
 seealso:
   - plugin: convoy.k8s.version_compat
@@ -40,7 +41,7 @@ seealso:
 EXAMPLES = r"""
 - name: Plan the way from one LTS to another
   vars:
-    path: "{{ lookup('convoy.k8s.upgrade_path', 'lts 2024.03', kubernetes='1.28', to='lts 2025.09', to_kubernetes='1.32') }}"
+    path: "{{ lookup('convoy.k8s.upgrade_path', 'lts 2024.03', kubernetes='1.28', to='lts 2025.09') }}"
   ansible.builtin.debug:
     msg: "{{ path.message.splitlines() }}"
 """

@@ -7,7 +7,8 @@ short_description: Which Kubernetes versions a SAS Viya release supports, and ba
 version_added: 0.1.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
-  - Answers from a table that has a source for each range. For a release with no known range it warns, and never guesses.
+  - Answers from a table that has a source for each range. For a release with no known range it warns, and never
+    guesses.
   - With O(kubernetes), it also warns if the provider's support for that version has ended or ends within 90 days.
 options:
   _terms:
@@ -27,7 +28,8 @@ options:
     type: str
   table:
     description:
-      - Rows that add to the table of releases or replace rows of it, each with C(cadence), C(version), C(min) and C(max).
+      - Rows that add to the table of releases or replace rows of it, each with C(cadence), C(version), C(min) and
+        C(max).
     type: raw
 seealso:
   - plugin: convoy.k8s.upgrade_path

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -16,9 +15,9 @@ class _DiscreetModule(AnsibleModule):
         """Ansible would write the arguments, and so the manifests with their Secrets, to the host's syslog."""
 
 
-def run_module(spec: dict[str, Any], load: Callable[[], Logic]) -> None:
+def run_module(spec: dict[str, Any], logic: Logic) -> None:
     module = _DiscreetModule(argument_spec=spec, supports_check_mode=True)
-    result = invoke(load, Invocation(module.params, os.environ, module.check_mode, module._diff))
+    result = invoke(lambda: logic(Invocation(module.params, os.environ, module.check_mode, module._diff)))
     for warning in result.pop("warnings", ()):
         module.warn(warning)
     # No result holds a credential, and Ansible's masking would turn sas-admin-db into sas-********-db.

@@ -87,12 +87,12 @@ summary:
   type: dict
 """
 
-from ..module_utils._eks.entry import SPEC, load
+from ..module_utils._eks.task import SPEC, run
 from ..module_utils._module import run_module
 
 
 def main() -> None:
-    run_module(SPEC, load)
+    run_module(SPEC, run)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,8 @@ options:
         type: bool
         default: false
       needs:
-        description: Releases of this task that must be ready first, as C(NAME) or C(NAMESPACE/NAME). Removal is in reverse.
+        description:
+          - Releases of this task that must be ready first, as C(NAME) or C(NAMESPACE/NAME). Removal is in reverse.
         type: list
         elements: str
       state:
@@ -112,7 +113,8 @@ releases:
   type: list
   elements: dict
 objects:
-  description: The releases' objects, as in M(convoy.k8s.k8s_batch_apply). A release that failed is one of kind C(Release).
+  description:
+    - The releases' objects, as in M(convoy.k8s.k8s_batch_apply). A release that failed is one of kind C(Release).
   returned: always
   type: list
   elements: dict
@@ -127,12 +129,13 @@ causes:
   elements: dict
 """
 
-from ..module_utils._helm.entry import SPEC, load
+from ..module_utils._helm.specs import SPEC
+from ..module_utils._helm.task import run
 from ..module_utils._module import run_module
 
 
 def main() -> None:
-    run_module(SPEC, load)
+    run_module(SPEC, run)
 
 
 if __name__ == "__main__":

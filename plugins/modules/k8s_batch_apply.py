@@ -296,13 +296,13 @@ taken:
   elements: dict
 """
 
-from ..module_utils._batch.entry import load_apply
+from ..module_utils._batch.apply_task import run
 from ..module_utils._batch.specs import APPLY_SPEC
 from ..module_utils._module import run_module
 
 
 def main() -> None:
-    run_module(APPLY_SPEC, load_apply)
+    run_module(APPLY_SPEC, run)
 
 
 if __name__ == "__main__":

@@ -140,13 +140,13 @@ rewrites:
   elements: dict
 """
 
-from ..module_utils._batch.entry import load_wait
 from ..module_utils._batch.specs import WAIT_SPEC
+from ..module_utils._batch.wait_task import run
 from ..module_utils._module import run_module
 
 
 def main() -> None:
-    run_module(WAIT_SPEC, load_wait)
+    run_module(WAIT_SPEC, run)
 
 
 if __name__ == "__main__":

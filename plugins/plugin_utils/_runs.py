@@ -68,7 +68,7 @@ class Run:
         self.changed = True
         self.notes.append(note)
 
-    def perform(self, step: Callable[[Run], Object | None]) -> Object:
+    def perform(self, step: Step) -> Object:
         try:
             result = {"msg": "", **(step(self) or {})}
             result["msg"] = result["msg"] or "\n".join(self.notes) or "There was nothing to do."
@@ -78,3 +78,6 @@ class Run:
         except ConvoyError as error:
             result = {"failed": True, "msg": str(error)}
         return {**result, "changed": self.changed, "warnings": list(dict.fromkeys(self.warnings))}
+
+
+Step = Callable[[Run], Object | None]

@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.convoy.k8s.plugins.module_utils._base import paths
-from ansible_collections.convoy.k8s.plugins.module_utils._helm import entry, task
+from ansible_collections.convoy.k8s.plugins.module_utils._helm import specs, task
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline import steps
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline.charts import CERT_MANAGER
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline.plan import Facts, releases_for
@@ -201,7 +201,7 @@ def test_install_and_uninstall_beside_what_others_installed(own_space, tmp_path,
             for row in (upstreams, {**usual, "name": "cert-manager"})
         ]
         tasks.call(
-            task.run, entry.SPEC, {"releases": earlier, "kubeconfig": str(space.cluster.kubeconfig)}, site.env
+            task.run, specs.SPEC, {"releases": earlier, "kubeconfig": str(space.cluster.kubeconfig)}, site.env
         ).ok()
         gp2 = o.storage_class("gp2")
         gp2["metadata"]["annotations"] = {"storageclass.kubernetes.io/is-default-class": "true"}

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from ansible_collections.convoy.k8s.plugins.module_utils._helm import entry, task
+from ansible_collections.convoy.k8s.plugins.module_utils._helm import specs, task
 from ansible_collections.convoy.k8s.plugins.modules import helm_batch
 from lab.programs import client_programs, helm_3
 from support import charts, tasks
@@ -35,7 +35,7 @@ class Helm:
         }
         return tasks.call(
             task.run,
-            entry.SPEC,
+            specs.SPEC,
             {**common, "wait_timeout": 90, "releases": list(releases), **params},
             self.env,
             check,

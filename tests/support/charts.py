@@ -36,7 +36,10 @@ data: {values: {{ toJson .Values | quote }}, random: {{ randAlpha 8 | quote }}}
 {{- if .Values.refuse }}{{ fail (print "cannot use " .Values.refuse) }}{{ end }}
 {{- if (.Values.storageClass).create }}
 ---
-{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: {{ .Values.storageClass.name }}}, provisioner: stand.in/nfs}
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: {{ .Values.storageClass.name }}}
+provisioner: stand.in/nfs
 {{- end }}
 {{- if eq .Chart.Name "ingress-nginx" }}
 ---
@@ -51,7 +54,9 @@ spec:
   backoffLimit: 0
   template:
     metadata: {annotations: {lab/exit-code: "{{ .Values.hook }}"}}
-    spec: {restartPolicy: Never, containers: [{name: main, image: "busybox:1", command: [sh, -c, "exit {{ .Values.hook }}"]}]}
+    spec:
+      restartPolicy: Never
+      containers: [{name: main, image: "busybox:1", command: [sh, -c, "exit {{ .Values.hook }}"]}]
 {{ end }}""",
 }
 VERSIONS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.convoy.k8s.plugins.module_utils._batch.plan import marks
+from ansible_collections.convoy.k8s.plugins.module_utils._base import marks
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings import tags

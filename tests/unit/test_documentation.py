@@ -3,9 +3,9 @@
 import pytest
 
 from ansible_collections.convoy.k8s.plugins.module_utils._batch import specs
-from ansible_collections.convoy.k8s.plugins.module_utils._eks import entry as eks
+from ansible_collections.convoy.k8s.plugins.module_utils._eks import task as eks
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
-from ansible_collections.convoy.k8s.plugins.module_utils._helm import entry as helm
+from ansible_collections.convoy.k8s.plugins.module_utils._helm import specs as helm
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
 from support import interface, variable_reference
 from support.shared import ROOT

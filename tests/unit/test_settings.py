@@ -67,7 +67,8 @@ def test_precedence_and_deep_merge(read):
 def test_versions_and_passwords_keep_what_was_typed(read, save):
     settings = read(
         save(
-            f"{SOUND}{INTERNAL}V4_CFG_CADENCE_NAME: Stable\nV4_CFG_CADENCE_VERSION: 2022.10\nCONTOUR_CHART_VERSION: 0.10\n"
+            f"{SOUND}{INTERNAL}V4_CFG_CADENCE_NAME: Stable\nV4_CFG_CADENCE_VERSION: "
+            "2022.10\nCONTOUR_CHART_VERSION: 0.10\n"
             "V4_CFG_CADENCE_RELEASE: 20250909.1757454425310\nV4_CFG_CR_USER: 007\nV4_CFG_CR_PASSWORD: 'a{{b{%'\n"
         )
     )

@@ -117,7 +117,8 @@ assert {password!r} in open(os.environ["DOCKER_CONFIG"] + "/config.json").read()
 if sys.argv[1] == "run":
     data = next(a for a in sys.argv if a.startswith("--volume=")).removeprefix("--volume=").split(":")[0]
     spec = yaml.safe_load(open(data + "/sasdeployment.yaml"))["spec"]
-    messages = deploy(spec, sys.argv[sys.argv.index("--namespace") + 1], {{**os.environ, "KUBECONFIG": data + "/kubeconfig"}})
+    namespace = sys.argv[sys.argv.index("--namespace") + 1]
+    messages = deploy(spec, namespace, {{**os.environ, "KUBECONFIG": data + "/kubeconfig"}})
     print(*(json.dumps({{"level": "error", "message": text}}) for text in messages), sep="\\n")
     sys.exit(bool(messages))
 """
@@ -175,7 +176,8 @@ def test_cloud_sql_binding_is_added_once(offline):
     program(
         offline,
         "gcloud",
-        f'#!/bin/sh\nfor last; do :; done\ncase $3 in get*) cat {policy};; *) echo "${{last#--member=}}" >> {policy};; esac\n',
+        f"#!/bin/sh\nfor last; do :; done\ncase $3 in get*) cat {policy};; "
+        f'*) echo "${{last#--member=}}" >> {policy};; esac\n',
     )
     server = {**EXTERNAL, "service_account": "sql@example.com", "connection_name": "p:r:i"}
     settings = offline.settings(PROVIDER="gcp", PROVIDER_ACCOUNT="p", V4_CFG_POSTGRES_SERVERS={"default": server})

@@ -205,7 +205,8 @@ def test_cas_and_exposed_services(offline):
         cas.get(key) for key in ("backupControllers", "workers", "shutdown", "publishBinaryService", "autoRestart")
     ] == [1, 3, True, True, None]
     pod = cas["controllerTemplate"]["spec"]
-    assert pod["containers"][0]["resources"] == dict.fromkeys(("limits", "requests"), {"cpu": "4", "memory": "32Gi"})  # noqa: RUF024
+    size = {"cpu": "4", "memory": "32Gi"}
+    assert pod["containers"][0]["resources"] == {"limits": size, "requests": size}
     assert [mount["mountPath"] for mount in pod["containers"][0]["volumeMounts"]] == [
         "/cas/cas-admin",
         "/mnt/viya-share/data",

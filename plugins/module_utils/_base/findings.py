@@ -47,6 +47,17 @@ def skipped(message: str) -> Finding:
     return Finding(Level.SKIP, message)
 
 
+def as_failure(error: Exception) -> Finding:
+    """Our errors end with their next step."""
+    message, _dot, fix = str(error).rpartition(". ")
+    return failure(f"{message}.", fix) if message else failure(fix, "")
+
+
+def each(outcome: Finding | Iterable[Finding]) -> Iterable[Finding]:
+    """A check gives one finding, or any number."""
+    return [outcome] if isinstance(outcome, Finding) else outcome
+
+
 def or_passed(problems: Iterable[Finding], message: str) -> list[Finding]:
     return list(problems) or [passed(message)]
 
@@ -69,3 +80,7 @@ def waive(findings: Iterable[Finding], ids: Iterable[str]) -> list[Finding]:
 
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: list(Level).index(finding.level))
+
+
+def tally(findings: list[Finding]) -> dict[str, int]:
+    return {level.value: sum(finding.level is level for finding in findings) for level in Level}

@@ -25,20 +25,11 @@ class Invocation:
 Logic = Callable[[Invocation], dict[str, Any]]
 
 
-def missing_libraries() -> dict[str, Any] | None:
-    """The failed result, if a library that every task needs is not there."""
-    missing = [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]
-    message = str(missing_library(" ".join(missing), "by convoy.k8s"))
-    return {"failed": True, "changed": False, "msg": message} if missing else None
-
-
-def collect_rarely() -> None:
-    """For a process that is one task's alone. Objects are large trees, which the collector would walk again and again."""
+def invoke(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """The result of the work, or else the failure that names the libraries which every task needs."""
+    if missing := [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]:
+        return {"failed": True, "changed": False, "msg": str(missing_library(" ".join(missing), "by convoy.k8s"))}
+    # The process is this task's alone. Objects are large trees, which the collector would walk again and again.
     gc.freeze()
     gc.set_threshold(100_000, 50, 50)
-
-
-def invoke(load: Callable[[], Logic], call: Invocation) -> dict[str, Any]:
-    """`load` imports the logic, which it can only once the libraries are known to be there."""
-    collect_rarely()
-    return missing_libraries() or load()(call)
+    return work()

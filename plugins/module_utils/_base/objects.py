@@ -31,6 +31,10 @@ class Ref(NamedTuple):
         return kind.lower() in (self.kind.lower(), self.type.lower())
 
 
+def new_object(api_version: str, kind: str, name: str, meta: Object | None = None, **fields: Any) -> Object:
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **(meta or {})}, **fields}
+
+
 def group_of(api_version: str) -> str:
     return api_version.rpartition("/")[0]
 

@@ -8,23 +8,24 @@ the input, since any line may hold a secret.
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Optional
 
-import yaml
-
 from . import yaml_scalars
 from .errors import ConvoyError
 from .files import check_size, tidy
+
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import yaml
 
 MAX_DEPTH = 200  # the deepest CRDs in use reach about 30
 MAX_ALIASED_VALUES = 1_000_000
 MAX_ALIASED_BYTES = 64 * 1024 * 1024
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CORE = "tag:yaml.org,2002:"
 _MERGE = object()
 _TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
@@ -88,7 +89,7 @@ def line_of(text: str, document_line: int, path: Sequence[str | int]) -> int:
     """The line of a value in a document that was read before. Only errors need it, so it parses again."""
     start = text.split("\n", document_line - 1)[-1]
     try:
-        node = next(iter(yaml.compose_all(tidy(start), _Loader)))
+        node = next(iter(yaml.compose_all(tidy(start), _loader())))
     except (yaml.YAMLError, StopIteration):
         return document_line
     line = 0
@@ -102,6 +103,10 @@ def line_of(text: str, document_line: int, path: Sequence[str | int]) -> int:
         marked, node = children[step]
         line = marked.start_mark.line
     return document_line + line
+
+
+def _loader() -> Any:
+    return getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def _read_json(text: str) -> list[Parsed] | None:
@@ -146,7 +151,7 @@ def _copy(value: Any, depth: int, line: int, spent: list[int]) -> Any:
 class _Builder:
     def __init__(self, text: str, scalar: ScalarReader | None) -> None:
         self._own_scalar = scalar
-        self._next = _Loader(text).get_event
+        self._next = _loader()(text).get_event
         self._anchors: dict[str, Any] = {}
         self._aliased = [0, 0]
         self._texts: dict[str, str] = {}  # the keys that are text however they are written: most, and they recur

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
-
-import yaml
 
 from .yaml_scalars import resolve
 
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    """PyYAML would leave y, 1e3 and 0o7 unquoted."""
-    style = "|" if "\n" in text else None if resolve(text) == text else "'"
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _text)
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import yaml
 
 
 def dump(*documents: Any) -> str:
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, width=1 << 30, allow_unicode=True)
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: Any) -> bool:
+            return True
+
+    Dumper.add_representer(str, _text)
+    return yaml.dump_all(documents, Dumper=Dumper, sort_keys=False, width=1 << 30, allow_unicode=True)
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    """PyYAML would leave y, 1e3 and 0o7 unquoted."""
+    style = "|" if "\n" in text else None if resolve(text) == text else "'"
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)

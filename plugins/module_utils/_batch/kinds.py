@@ -14,7 +14,9 @@ DEPLOYMENT, STATEFUL_SET, DAEMON_SET = "Deployment.apps", "StatefulSet.apps", "D
 REPLICA_SET, JOB = "ReplicaSet.apps", "Job.batch"
 API_SERVICE = "APIService.apiregistration.k8s.io"
 WEBHOOKS = tuple(f"{kind}WebhookConfiguration.admissionregistration.k8s.io" for kind in ("Mutating", "Validating"))
-SAS_DEPLOYMENT = "SASDeployment.orchestration.sas.com"
+SAS_GROUP = "orchestration.sas.com"
+SAS_DEPLOYMENT = f"SASDeployment.{SAS_GROUP}"
+SAS_CHECKSUM = "operator.sas.com/checksum"  # an annotation; blanking it makes the operator run again
 
 # Kinds that run Pods as soon as they exist.
 WORKLOADS = frozenset({"Pod", "ReplicationController", DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET, JOB})
@@ -36,6 +38,10 @@ DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments", True)
 STATEFUL_SETS = Resource("apps/v1", "StatefulSet", "statefulsets", True)
 DAEMON_SETS = Resource("apps/v1", "DaemonSet", "daemonsets", True)
 JOBS = Resource("batch/v1", "Job", "jobs", True)
+CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs", True)
+CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)
+CLUSTER_ROLES = Resource("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", False)
+CLUSTER_BINDINGS = Resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", False)
 AUTOSCALERS = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", True)
 STORAGE_CLASSES = Resource("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
 

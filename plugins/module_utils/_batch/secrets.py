@@ -78,6 +78,13 @@ def masked(value: Any, other: Any, word: str) -> Any:
     return MASK if other is paths.MISSING or other == value else f"[hidden, {word}]"
 
 
+def masking(text: str, values: Iterable[str | None]) -> str:
+    """The longest first, since one may be part of another."""
+    for value in sorted(filter(None, values), key=len, reverse=True):
+        text = text.replace(value, MASK)
+    return text
+
+
 def scrub_refusal(message: str, body: Object) -> str:
     """The server quotes values that it dislikes, and at times the whole object."""
     sensitive = is_sensitive(body)
@@ -92,10 +99,7 @@ def scrub_refusal(message: str, body: Object) -> str:
         if body["kind"] == "Secret"
         else (t for p in _secret_paths(body) for t in texts_in(paths.get(body, p)))
     )
-    for value in sorted(set(values), key=len, reverse=True):
-        if len(value) >= 4 and value in message and value not in ref_of(body).name:
-            message = message.replace(value, MASK)
-    return message
+    return masking(message, {value for value in values if len(value) >= 4 and value not in ref_of(body).name})
 
 
 class Redactor:

@@ -7,13 +7,12 @@ fails, sees only this process's environment, and lets the last file's current-co
 from __future__ import annotations
 
 import os
-import tempfile
-
-import yaml
 
 from .._base.errors import ConvoyError, missing_library
 from .._base.files import read_text
 from .._base.objects import Object, clone, dig, entries
+from .._base.private_files import replace_text
+from .._base.yaml_writer import dump
 from . import kubeconfig
 from .connection import Connection
 
@@ -52,14 +51,10 @@ def provider_token(connection: Connection) -> str:
 
 def _save(path: str, user: str, provider: Object) -> None:
     config = kubeconfig.parse(read_text(path, "the kubeconfig"), path)
-    next(entry for entry in entries(config, "users") if str(entry.get("name")) == user)["user"]["auth-provider"] = (
-        provider
-    )
-    path = os.path.realpath(path)
+    entry = next(entry for entry in entries(config, "users") if str(entry.get("name")) == user)
+    entry["user"]["auth-provider"] = provider
     try:
-        with tempfile.NamedTemporaryFile("w", dir=os.path.dirname(path), delete=False) as file:
-            yaml.safe_dump(config, file)
-        os.replace(file.name, path)
+        replace_text(os.path.realpath(path), dump(config))
     except OSError as error:
         raise ConvoyError(
             f"Cannot save the new token in {path}: {error.strerror}. Or turn persist_config off."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import json
 import random
@@ -13,14 +14,15 @@ from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-import urllib3
-
 from .._base.deadline import Deadline
 from .._base.objects import Object, dig
 from .connection import Connection
 from .errors import ApiError, NotKubernetes, Unreachable, Unusable, looks_like_html
 from .throttle import Throttle
 from .transport import Transport
+
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import urllib3
 
 JSON = "application/json"
 _REQUEST_SECONDS = 65.0  # the server gives up on a request after 60

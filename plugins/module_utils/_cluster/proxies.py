@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import urllib3
-
 from .._base.errors import ConvoyError
+
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import urllib3
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import ssl
 import threading
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
-
-import urllib3
 
 from .._base.deadline import Deadline
 from .._base.errors import ConvoyError, missing_library
@@ -19,6 +18,10 @@ from .connection import Connection
 from .credentials import Credential, Credentials
 from .errors import Unreachable, Untrusted, Unusable
 from .proxies import Proxy
+
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import urllib3
+    from urllib3._collections import HTTPHeaderDict  # 1.26 does not export it, and RHEL 9 has that
 
 CONNECT_SECONDS = 5.0
 _WATCHES = 64  # kept open beside the requests in flight
@@ -100,7 +103,7 @@ class Transport:
         seconds: float,
         stream: bool,
     ) -> urllib3.BaseHTTPResponse:
-        sent = urllib3.HTTPHeaderDict(self._impersonation)
+        sent = HTTPHeaderDict(self._impersonation)
         sent.update({"User-Agent": "convoy.k8s", **headers})
         if credential.authorization:
             sent["Authorization"] = credential.authorization
@@ -138,12 +141,12 @@ class Transport:
             return self._pools[certificate]
 
 
-def _impersonation(user: Object) -> urllib3.HTTPHeaderDict:
+def _impersonation(user: Object) -> HTTPHeaderDict:
     pairs = [("Impersonate-User", user.get("as")), ("Impersonate-Uid", user.get("as-uid"))]
     pairs += [("Impersonate-Group", group) for group in user.get("as-groups") or []]
     for key, values in (user.get("as-user-extra") or {}).items():
         pairs += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
-    headers = urllib3.HTTPHeaderDict()
+    headers = HTTPHeaderDict()
     for name, value in pairs:
         if value and not str(value).isprintable():
             raise ConvoyError(f"The value for {name} holds a line break or a control character. Remove it.")

@@ -9,14 +9,15 @@ import threading
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-import urllib3
-
 from .._base.errors import ConvoyError
 from .._base.objects import Object, dig
 from . import reads
 from .client import Client
 from .discovery import Resource
 from .errors import ApiError, Unreachable
+
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import urllib3
 
 _WATCH_SECONDS = 45  # below the idle limit of the usual load balancers, which drop a connection silently
 _POLL_SECONDS = 1.0

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
-
-import urllib3
 
 from .._base.errors import ConvoyError
 from .._base.files import MAX_BYTES
 from . import tls
 from .proxies import choose_proxy
 from .transport import describe, pool_for
+
+with contextlib.suppress(ImportError):  # each task first tells the user what is missing
+    import urllib3
 
 _REDIRECTS = 5
 
@@ -56,10 +58,10 @@ class Web:
             )
             data = reply.read(MAX_BYTES + 1) + reply.read(1)
             reply.release_conn()
+        except ValueError:  # its text would show them
+            raise ConvoyError("the URL or a credential has characters that HTTP does not allow") from None
         except (urllib3.exceptions.HTTPError, OSError) as error:
             raise ConvoyError(describe(error)) from None
-        except ValueError:
-            raise ConvoyError("the URL or a credential has characters that HTTP does not allow") from None
         if len(data) > MAX_BYTES:
             raise ConvoyError(f"its reply is larger than the limit of {MAX_BYTES >> 20} MiB")
         return WebReply(reply.status, reply.headers, data)

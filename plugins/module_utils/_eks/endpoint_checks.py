@@ -44,7 +44,9 @@ def _is_interface(endpoint: Object) -> bool:
 
 
 def _captures_names(endpoint: Object) -> bool:
-    """With the inbound-only flag, which AWS sets by default on S3, traffic from inside the VPC still goes to the Gateway."""
+    """With the inbound-only flag, which AWS sets by default on S3, traffic from inside the VPC still goes to the
+    Gateway.
+    """
     inbound_only = dig(endpoint, "DnsOptions", "PrivateDnsOnlyForInboundResolverEndpoint")
     return _is_interface(endpoint) and bool(endpoint.get("PrivateDnsEnabled")) and not inbound_only
 
@@ -89,12 +91,14 @@ def endpoints(network: Network) -> list[Finding]:
     for service, (effect, _) in _SERVICES.items():
         existing = [e for e in _of(network, service) if e["State"].lower() not in _GONE]
         if not existing and way is not Way.OPEN and (service != "autoscaling" or plan.autoscaling):
-            name = f"{'cn.' * (plan.region.startswith('cn-') and service in _CHINA_PREFIXED)}com.amazonaws.{plan.region}.{service}"
+            china = "cn." if plan.region.startswith("cn-") and service in _CHINA_PREFIXED else ""
+            name = f"{china}com.amazonaws.{plan.region}.{service}"
             create = (
                 f"ec2 create-vpc-endpoint --vpc-id {plan.vpc_id} --vpc-endpoint-type Interface --service-name {name}"
             )
             fix = network.aws(
-                f"{create} --subnet-ids {' '.join(_one_per_zone(network))} --security-group-ids GROUP --private-dns-enabled"
+                f"{create} --subnet-ids {' '.join(_one_per_zone(network))} --security-group-ids GROUP "
+                "--private-dns-enabled"
             )
             problems.append(
                 Finding(_level(network, service, way), f"{some(closed)} has no {service} endpoint, so {effect}.", fix)
@@ -166,13 +170,19 @@ def s3(network: Network) -> Iterator[Finding]:
         tables = "TABLE" if subnet.get("Planned") else table
         if gateways:
             why = f"the Gateway endpoint {gateways[0]['VpcEndpointId']} is not associated with it"
-            fix = f"ec2 modify-vpc-endpoint --vpc-endpoint-id {gateways[0]['VpcEndpointId']} --add-route-table-ids {tables}"
+            fix = (
+                f"ec2 modify-vpc-endpoint --vpc-endpoint-id {gateways[0]['VpcEndpointId']} "
+                f"--add-route-table-ids {tables}"
+            )
         else:
             why = "there is no Gateway endpoint" + (
                 f", and {usable[0]['VpcEndpointId']} does not serve S3's ordinary names to it" if usable else ""
             )
             service = f"com.amazonaws.{network.plan.region}.s3"
-            fix = f"ec2 create-vpc-endpoint --vpc-id {network.plan.vpc_id} --service-name {service} --route-table-ids {tables}"
+            fix = (
+                f"ec2 create-vpc-endpoint --vpc-id {network.plan.vpc_id} --service-name {service} "
+                f"--route-table-ids {tables}"
+            )
         yield Finding(
             way.value,
             f"Nodes in {name} cannot pull image layers from S3, and will not join: it uses {table}, and {why}.",
@@ -220,7 +230,8 @@ def endpoint_groups(network: Network) -> list[Finding]:
                 closed.setdefault((group, verdict), []).append(endpoint["VpcEndpointId"])
         for (group, verdict), names in closed.items():
             fix = network.aws(
-                f"ec2 authorize-security-group-ingress --group-id {group} --protocol tcp --port 443 --cidr {subnet['CidrBlock']}"
+                f"ec2 authorize-security-group-ingress --group-id {group} --protocol tcp --port 443 "
+                f"--cidr {subnet['CidrBlock']}"
             )
             message = f"{group}, on {some(names)}, does not admit port 443 from {subnet['SubnetId']}"
             problems.append(

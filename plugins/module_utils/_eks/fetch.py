@@ -159,7 +159,10 @@ def _answer(action: str, call: Callable[[], Any], raises: bool = False) -> Any:
                 f"AWS answered {action} with {code}.", "Check the credentials and the region, and run again."
             )
     except (exceptions.ConnectionError, exceptions.HTTPClientError):
-        fix = "Check the region and the proxy. Inside a VPC with no way out, this means that it lacks that service's endpoint."
+        fix = (
+            "Check the region and the proxy. "
+            "Inside a VPC with no way out, this means that it lacks that service's endpoint."
+        )
         reason = NotKnown(f"AWS's {action.partition(':')[0]} API cannot be reached from this host.", fix)
     except (exceptions.BotoCoreError, ValueError) as error:
         safe = isinstance(error, (exceptions.ProfileNotFound, exceptions.NoRegionError, exceptions.InvalidRegionError))

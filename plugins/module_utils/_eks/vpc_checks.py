@@ -1,4 +1,4 @@
-"""Checks of the VPC, its subnets and its groups, and of the way to the cluster's API."""
+"""Checks of the VPC and its subnets."""
 
 from __future__ import annotations
 
@@ -9,12 +9,10 @@ from .._base.findings import Finding, failure, or_passed, passed, skipped, warni
 from .._base.objects import Object
 from .._base.words import some
 from . import rules
-from .egress import Way, egress_of, nat_addresses, worst_way
 from .network import Network, tags
 
 _BARRED_ZONES = ("use1-az3", "usw1-az2", "cac1-az3")
 _ADDRESSES_PER_NODE = 30  # one for each Pod, and those that the network plugin keeps in reserve
-_HTTPS, _REPLIES = (443, 443), (1024, 65535)
 
 
 def ids(network: Network) -> list[Finding]:
@@ -76,89 +74,6 @@ def dhcp(network: Network) -> Finding:
         f"The DHCP options name {some(servers) or 'no resolver'}, not AmazonProvidedDNS.",
         "Make sure that they forward to the VPC's resolver.",
     )
-
-
-def _group(network: Network, role: str) -> Object | None:
-    name = network.plan.groups.get(role)
-    return network.by_id("groups", "GroupId", name) if name else None
-
-
-def node_outbound(network: Network) -> Finding:
-    workers = _group(network, "workers")
-    if workers is None:
-        return skipped("No security group of your own is named for the nodes.")
-    outbound = rules.matching(workers["IpPermissionsEgress"], _HTTPS)
-    if rules.covers((entry["CidrIp"] for rule in outbound for entry in rule.get("IpRanges", ())), "0.0.0.0/0"):
-        return passed(f"{workers['GroupId']} allows outbound 443.")
-    authorize = f"ec2 authorize-security-group-egress --group-id {workers['GroupId']}"
-    interfaces = [e for e in network.endpoints if e.get("VpcEndpointType") == "Interface"]
-    endpoint_groups = {group["GroupId"] for endpoint in interfaces for group in endpoint.get("Groups", ())}
-    if not interfaces or not rules.allows(
-        network, outbound, [s["CidrBlock"] for s in network.node_subnets], endpoint_groups
-    ):
-        return failure(
-            f"{workers['GroupId']} does not let the nodes out on port 443.",
-            network.aws(f"{authorize} --protocol tcp --port 443 --cidr 0.0.0.0/0"),
-        )
-    by_interface = any(network.service_of(e) == "s3" and e.get("PrivateDnsEnabled") for e in interfaces)
-    s3_lists = [] if by_interface else [entry["PrefixListId"] for entry in network["s3_lists"]]
-    if by_interface or any(
-        entry["PrefixListId"] in s3_lists for rule in outbound for entry in rule.get("PrefixListIds", ())
-    ):
-        return passed(f"{workers['GroupId']} allows outbound 443 to the endpoints and to S3.")
-    permission = (
-        f"IpProtocol=tcp,FromPort=443,ToPort=443,PrefixListIds=[{{PrefixListId={(s3_lists or ['S3_LIST'])[0]}}}]"
-    )
-    return failure(
-        f"{workers['GroupId']} does not let the nodes out to S3's prefix list.",
-        network.aws(f"{authorize} --ip-permissions '{permission}'"),
-    )
-
-
-def own_groups(network: Network) -> list[Finding]:
-    cluster, workers = _group(network, "cluster"), _group(network, "workers")
-    if not (cluster or workers):
-        return [skipped("No security group of your own is named for the cluster or the nodes.")]
-    nodes, control = (
-        [subnet["CidrBlock"] for subnet in network.subnets(role)] for role in ("private", "control_plane")
-    )
-    needs = (
-        (cluster, workers, nodes, "the nodes", _HTTPS, "tcp"),
-        (workers, cluster, control, "the control plane", _HTTPS, "tcp"),
-        (workers, cluster, control, "the control plane", (1025, 65535), "tcp"),
-        (workers, workers, nodes, "each other", rules.ALL_PORTS, "-1"),
-    )
-    problems = []
-    for group, source, cidrs, who, ports, protocol in needs:
-        # Terraform connects a group that it creates itself with the other one.
-        if (
-            group
-            and source
-            and not rules.allows(
-                network, rules.matching(group["IpPermissions"], ports, protocol), cidrs, [source["GroupId"]]
-            )
-        ):
-            span = "-".join(dict.fromkeys(map(str, ports)))
-            which = "--protocol -1" if protocol == "-1" else f"--protocol tcp --port {span}"
-            fix = network.aws(
-                f"ec2 authorize-security-group-ingress --group-id {group['GroupId']} {which} --source-group {source['GroupId']}"
-            )
-            report = failure if ports == _HTTPS else warning
-            problems.append(
-                report(
-                    f"{group['GroupId']} does not admit {'all traffic' if protocol == '-1' else f'port {span}'} from {who}.",
-                    fix,
-                )
-            )
-    owned = f"kubernetes.io/cluster/{network.plan.cluster}"
-    if workers and network.plan.cluster and tags(workers).get(owned) != "owned":
-        problems.append(
-            warning(
-                f"{workers['GroupId']} lacks the tag {owned}=owned.",
-                network.aws(f"ec2 create-tags --resources {workers['GroupId']} --tags Key={owned},Value=owned"),
-            )
-        )
-    return or_passed(problems, "Your groups connect the nodes and the control plane.")
 
 
 def control_plane_zones(network: Network) -> list[Finding]:
@@ -242,63 +157,3 @@ def subnet_tags(network: Network) -> list[Finding]:
                     warning(f"{subnet['SubnetId']} lacks tags that load balancers need. Nodes join without them.", fix)
                 )
     return or_passed(problems, "The subnets have their load balancer tags.")
-
-
-def network_acls(network: Network) -> list[Finding]:
-    """They keep no state, so the replies need rules of their own."""
-    served = {name for endpoint in network["endpoints"] for name in endpoint.get("SubnetIds", ())}
-    far = [subnet for subnet in network["subnets"] if subnet["SubnetId"] in served]
-    flows = [
-        (node, out, "0.0.0.0/0", ports)
-        for node in network.node_subnets
-        for out, ports in ((True, _HTTPS), (False, _REPLIES))
-    ]
-    flows += [
-        (subnet, out, node["CidrBlock"], ports)
-        for subnet in far
-        for node in network.node_subnets
-        for out, ports in ((False, _HTTPS), (True, _REPLIES))
-        if node != subnet
-    ]
-    problems = [
-        warning(
-            f"{acl['NetworkAclId']} on {subnet['SubnetId']} does not pass all {'outbound' if out else 'inbound'} "
-            f"{'port 443' if ports == _HTTPS else 'replies on 1024-65535'} {'to' if out else 'from'} {cidr}.",
-            "Make sure that it passes the endpoints and S3, or add an allow rule with a lower number.",
-        )
-        for subnet, out, cidr, ports in flows
-        for acl in network["acls"]
-        if any(link["SubnetId"] == subnet["SubnetId"] for link in acl.get("Associations", ()))
-        and not rules.acl_passes(acl, out, cidr, ports)
-    ]
-    return or_passed(problems, "The network ACLs pass HTTPS and its replies.")
-
-
-def api_access(network: Network) -> Finding:
-    if not (cluster := network["cluster"]):
-        return skipped("There is no cluster yet.")
-    config = cluster["resourcesVpcConfig"]
-    fix = network.aws(
-        f"eks update-cluster-config --name {network.plan.cluster} --resources-vpc-config endpointPrivateAccess=true"
-    )
-    if config.get("endpointPrivateAccess"):
-        return passed("The nodes reach the API inside the VPC.")
-    if (way := worst_way(network)) is not Way.OPEN:
-        closed = some(s["SubnetId"] for s in network.node_subnets if egress_of(network, s).way is way)
-        return Finding(way.value, f"The cluster's API has no private access, and {closed} has no known way out.", fix)
-    allowed = [cidr for cidr in config.get("publicAccessCidrs") or ["0.0.0.0/0"] if "." in cidr]
-    addresses = {address for subnet in network.node_subnets for address in nat_addresses(network, subnet)}
-    if shut_out := sorted(address for address in addresses if not rules.covers(allowed, f"{address}/32")):
-        return failure(
-            f"The API is only public, and publicAccessCidrs leaves out the NAT address {some(shut_out)}.", fix
-        )
-    return passed("The nodes reach the public API.")
-
-
-def operator_access(network: Network) -> Finding:
-    if not network.plan.private_api:
-        return passed("The API is public, so Terraform and Ansible can run outside the VPC.")
-    return warning(
-        "The API is private.",
-        "Run Terraform and Ansible inside the VPC or connected to it, from an address that is admitted on 443.",
-    )

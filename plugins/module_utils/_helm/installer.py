@@ -7,21 +7,19 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from .._base import paths
 from .._base.errors import ConvoyError
+from .._base.marks import CHART_LABEL
 from .._base.objects import Object, dig, ref_of, same
 from .._base.yaml_reader import read_documents
 from .._batch.kinds import JOB
 from .._batch.model import Action, Document, Item, Origin, by_collection
 from .._batch.plan.identity import settle
-from .._batch.secrets import masked
 from .._cluster import reads
 from .._cluster.cluster import Cluster
 from . import records
+from .diff import release_diff
 from .program import Helm
 from .releases import Release
-
-CHART_LABEL = "convoy.k8s/chart"  # the digest of a local chart, which may change without a new version
 
 
 class Installer:
@@ -69,7 +67,7 @@ class Installer:
         chart = chart or self._helm.pull(release)
         rendered = objects_in(self._helm.render(release, chart, self._cluster.client.version), release)
         new = [obj for obj in rendered if not _hook(obj)]
-        release.diff = _diff(
+        release.diff = release_diff(
             release, (have, stored.get("config") or {}, old) if revision else None, (want, release.values, new)
         )
         action = Action.UPDATED if revision else Action.CREATED
@@ -103,7 +101,7 @@ class Installer:
 
     def _remove(self, release: Release, stored: Object, old: list[Object]) -> None:
         if stored:
-            release.diff = _diff(release, (records.chart_of(stored), stored.get("config") or {}, old), None)
+            release.diff = release_diff(release, (records.chart_of(stored), stored.get("config") or {}, old), None)
             if not self._check_mode:
                 self._helm.uninstall(release)
                 going = [obj for obj in old if dig(obj, "metadata", "annotations", "helm.sh/resource-policy") != "keep"]
@@ -172,22 +170,3 @@ def _digest(chart: Path) -> str:
         if path.is_file() and not name.startswith(".git/"):
             digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:32]
-
-
-def _diff(release: Release, *sides: tuple[tuple[str, str], Object, list[Object]] | None) -> Object:
-    """Values are secret, and so is whatever they are rendered into. Only the names of what changes are shown."""
-    values = [side[1] if side else {} for side in sides]
-    objects = [{str(ref_of(obj)): obj for obj in side[2]} if side else {} for side in sides]
-    shown: Object = {"before_header": f"release {release}", "after_header": f"release {release}"}
-    for index, (word, side) in enumerate(zip(("before", "after"), sides)):
-        changed = {
-            name: list(map(paths.render, paths.differences(objects[0].get(name, obj), obj)))
-            for name, obj in objects[index].items()
-        }
-        listed = [f"{name}: {', '.join(fields)} changed" if fields else name for name, fields in changed.items()]
-        shown[word] = (
-            {"chart": " ".join(side[0]), "values": masked(values[index], values[1 - index], word), "objects": listed}
-            if side
-            else {}
-        )
-    return shown

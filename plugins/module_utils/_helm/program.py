@@ -16,7 +16,7 @@ from .._base.deadline import Deadline
 from .._base.errors import ConvoyError
 from .._base.words import clip, one_line
 from .._base.yaml_writer import dump
-from .._batch.secrets import MASK, texts_in
+from .._batch.secrets import masking, texts_in
 from .._cluster.connection import Connection, saved_kubeconfig
 from .releases import Release
 
@@ -37,7 +37,8 @@ def find_helm(name: str, env: Mapping[str, str]) -> str:
     path = programs.find(name, env)
     if not path:
         raise ConvoyError(
-            f"{name} was not found on {os.uname().nodename}, where the task runs. Install Helm there, or set binary_path."
+            f"{name} was not found on {os.uname().nodename}, where the task runs. "
+            "Install Helm there, or set binary_path."
         )
     match = re.search(rb"v(\d+)\.(\d+)", programs.run([path, "version", "--short"], env, 20, path))
     if not match or tuple(map(int, match.groups())) < OLDEST:
@@ -137,8 +138,8 @@ class Helm:
 
 def _explain(verb: str, stderr: str, release: Release) -> str:
     said = stderr[max(0, stderr.find("Error:")) :].removeprefix("Error:")
-    for value in sorted((text for text in texts_in(release.values) if len(text) >= 6), key=len, reverse=True):
-        said = said if value in f"{release} {release.chart}" else said.replace(value, MASK)
+    public = f"{release} {release.chart}"
+    said = masking(said, (text for text in texts_in(release.values) if len(text) >= 6 and text not in public))
     step = next(step for pattern, step in _ADVICE if re.search(pattern, said))
     timed_out = re.search("deadline exceeded|timed out|context canceled|before wait_timeout", said) and verb != "pull"
     step = "See the other causes, or raise wait_timeout." if timed_out else step

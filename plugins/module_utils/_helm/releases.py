@@ -16,7 +16,7 @@ from .._base.yaml_reader import read_documents
 from .._batch.model import Action, Item
 from .._batch.read.documents import as_plain
 from .._batch.read.sources import gather
-from .entry import RELEASE_SPEC
+from .specs import RELEASE_SPEC
 
 
 @dataclass(eq=False)
@@ -57,7 +57,8 @@ def read_releases(rows: list[Any], namespace: str, env: Mapping[str, str]) -> li
             if len(needed) != 1 or (needed[0].absent and not release.absent):
                 near = did_you_mean(name, (other.name for other in releases)) if not needed else ""
                 raise ConvoyError(
-                    f"{release} needs '{name}', which is not exactly one present release of this task.{near} Write namespace/name."
+                    f"{release} needs '{name}', "
+                    f"which is not exactly one present release of this task.{near} Write namespace/name."
                 )
             if not release.absent:
                 release.after.append(needed[0])
@@ -77,7 +78,8 @@ def _release(row: Any, namespace: str, env: Mapping[str, str]) -> Release:
         raise ConvoyError(f"'{name}' is not a release's name. Use up to 53 lower-case letters, digits and hyphens.")
     if unknown := next((key for key in row if key not in RELEASE_SPEC), None):
         raise ConvoyError(
-            f"The release {name} has no setting {unknown}.{did_you_mean(unknown, RELEASE_SPEC)} See ansible-doc helm_batch."
+            f"The release {name} has no setting {unknown}.{did_you_mean(unknown, RELEASE_SPEC)} See "
+            "ansible-doc helm_batch."
         )
     absent, chart = row.get("state") == "absent", files.expand_home(str(row.get("chart") or ""), env)
     if not absent and (not chart or chart.startswith("-")):
@@ -90,14 +92,16 @@ def _release(row: Any, namespace: str, env: Mapping[str, str]) -> Release:
         )
     if re.search(r"://[^/]*@", f"{row.get('repo')} {chart}"):
         raise ConvoyError(
-            f"The URL of the release {name} holds a login, which would show in the process list. Use helm repo add or helm registry login."
+            f"The URL of the release {name} holds a login, which would show in the process list. "
+            "Use helm repo add or helm registry login."
         )
     values: Object = {}
     for source in gather(row.get("values_files") or [], env):
         for document, line in read_documents(source.text, source.name):
             if not isinstance(document, dict):
                 raise ConvoyError(
-                    f"{source.name}, line {line}: this is {type_name(document)}, not a mapping of values. Check the path."
+                    f"{source.name}, line {line}: this is {type_name(document)}, not a mapping of values. "
+                    "Check the path."
                 )
             values = merge(values, document)
     return Release(

@@ -1,10 +1,13 @@
-"""The controller side of every task: runs the logic in this process if it can, and as a module if not."""
+"""The controller side of every task: runs the logic in this process if it can, and as a module if not.
+
+Ansible keeps no bytecode of a collection, but loads an action plugin before it forks. So action plugins import
+their logic at the top, where it is compiled once for all tasks.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -14,7 +17,7 @@ from ansible.utils.display import Display
 from ansible.utils.vars import transform_to_native_types
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.invocation import Invocation, Logic, invoke, missing_libraries
+from ...module_utils._base.invocation import Invocation, Logic, invoke
 from ...module_utils._base.words import did_you_mean
 
 Arguments = dict[str, Any]
@@ -26,13 +29,7 @@ class ConvoyAction(ActionBase):
 
     module: ClassVar[str]
     spec: ClassVar[dict[str, Any]]
-    load: ClassVar[Callable[[], Logic]]
-
-    def __init_subclass__(cls) -> None:
-        """Ansible keeps no bytecode of a collection. Loaded here, before it forks, the logic is compiled once for all tasks."""
-        super().__init_subclass__()
-        if "load" in vars(cls) and not missing_libraries():
-            cls.load()
+    logic: ClassVar[Logic]
 
     def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
         """What only the controller can do to the arguments."""
@@ -50,9 +47,8 @@ class ConvoyAction(ActionBase):
         if not self._can_run_here(task_vars):
             return self._run_as_module(args, task_vars)
         progress = None if self._task.no_log else lambda line: self._show(task_vars, line)
-        result = invoke(
-            type(self).load, Invocation(params, env, bool(self._task.check_mode), bool(self._task.diff), progress)
-        )
+        call = Invocation(params, env, bool(self._task.check_mode), bool(self._task.diff), progress)
+        result = invoke(lambda: type(self).logic(call))
         for warning in result.pop("warnings", ()):
             if not self._task.no_log:
                 Display().warning(warning)
@@ -97,9 +93,7 @@ class ConvoyAction(ActionBase):
         if chosen.startswith("auto"):
             return True
         # Not by the links' target alone: every virtual environment leads to the same program.
-        return os.path.dirname(chosen) == os.path.dirname(sys.executable) and os.path.realpath(
-            chosen
-        ) == os.path.realpath(sys.executable)
+        return all(form(chosen) == form(sys.executable) for form in (os.path.dirname, os.path.realpath))
 
     def _run_as_module(self, args: Arguments, task_vars: dict[str, Any]) -> dict[str, Any]:
         in_background = bool(self._task.async_val) and not self._connection.has_native_async

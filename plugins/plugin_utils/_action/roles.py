@@ -1,10 +1,11 @@
-"""The action behind each step of a role. It reads the settings itself, so that no secret becomes an Ansible variable."""
+"""The action behind each step of a role. It reads the settings itself, so no secret becomes an Ansible variable."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+import textwrap
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
@@ -14,12 +15,14 @@ from ansible.utils.vars import load_extra_vars, transform_to_native_types
 
 from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.invocation import collect_rarely, missing_libraries
+from ...module_utils._base.invocation import invoke
 from ...module_utils._base.words import one_line
 from ...module_utils._cluster import kubeconfig
+from .._runs import Run, Step
+from .._settings.model import Settings
+from .._settings.reader import Sources, for_templates, read_settings
+from .._settings.tags import tagged_variables
 from .batch import ClusterAction
-
-_TAGGED_INGRESS = {"contour": "contour", "nginx": "ingress", "istio": "istio"}
 
 
 class RoleAction(ClusterAction):
@@ -28,52 +31,44 @@ class RoleAction(ClusterAction):
     _supports_async = False
     spec: ClassVar[dict[str, Any]] = {}
 
-    def step(self) -> Callable[[Any], dict[str, Any] | None]:
-        """Imported late, so that a missing library gets a message."""
+    def step(self) -> Step:
         raise NotImplementedError
 
-    def components(self, task_vars: dict[str, Any]) -> list[str]:
-        return list(self._task.args["components"])
+    def components(self, tags: Collection[str]) -> Sequence[str]:
+        """Those whose settings matter."""
+        return ()
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        variables = task_vars or {}
-        if lacking := missing_libraries():
-            return lacking
-        collect_rarely()
-        from .._runs import Run
+        result = invoke(lambda: self._perform(task_vars or {}))
+        for warning in result.pop("warnings", ()):
+            Display().warning(warning)
+        if not result.get("failed") and not self._task.no_log:
+            Display().display(result.pop("table", None) or textwrap.indent(result["msg"], "  "))
+        return result
 
+    def _perform(self, variables: dict[str, Any]) -> dict[str, Any]:
         try:
             settings = self._settings(variables)
         except ConvoyError as error:
             return {"failed": True, "changed": False, "msg": str(error)}
         progress = None if self._task.no_log else lambda line: self._show(variables, line)
-        result = Run(settings, bool(self._task.check_mode), bool(self._task.diff), progress).perform(self.step())
-        for warning in result.pop("warnings"):
-            Display().warning(warning)
-        if not result.get("failed") and not self._task.no_log:
-            Display().display(
-                result.pop("table", None) or "\n".join(f"  {line}" for line in result["msg"].splitlines())
-            )
-        return result
+        return Run(settings, bool(self._task.check_mode), bool(self._task.diff), progress).perform(self.step())
 
-    def _settings(self, variables: dict[str, Any]) -> Any:
-        from .._settings.reader import Sources, read_settings
-
+    def _settings(self, variables: dict[str, Any]) -> Settings:
         env = self._environment()
         os.environ.update(env)  # boto3 reads only the process's own, and this process is the task's alone
         given = load_extra_vars(self._loader)
-        kinds = [kind for tag, kind in _TAGGED_INGRESS.items() if tag in variables.get("ansible_run_tags", ())]
-        tagged = {"V4_CFG_INGRESS_TYPE": kinds[0]} if kinds else {}
+        tags = variables.get("ansible_run_tags", ())
         sources = Sources(
             env,
-            {**tagged, **given},
+            {**tagged_variables(tags), **given},
             {name: value for name, value in variables.items() if name not in given},
             self._evaluate,
             lambda text, own: self._render(text, own, variables, given),
             self.read,
             lambda text: self.decrypt(text.encode(), "A !vault value in CONFIG").decode(),
         )
-        settings = read_settings(sources, self.components(variables))
+        settings = read_settings(sources, self.components(tags))
         if isinstance(settings.kubeconfig, str) and not kubeconfig.is_text(settings.kubeconfig):
             parts = [
                 self._kubeconfig_part(files.expand_home(part, env), env, search=False)
@@ -96,8 +91,6 @@ class RoleAction(ClusterAction):
             ) from None
 
     def _render(self, text: str, own: dict[str, Any], variables: dict[str, Any], given: Mapping[str, Any]) -> Any:
-        from .._settings.reader import for_templates
-
         templar = self._templar.copy_with_new_env(
             available_variables={**variables, **for_templates(own, trust_as_template), **given}
         )

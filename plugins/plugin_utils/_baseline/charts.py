@@ -1,4 +1,7 @@
-"""The baseline's charts: when each is wanted, and which of its versions suit which cluster. From each project's own table."""
+"""The baseline's charts: when each is wanted, and which of its versions suit which cluster.
+
+From each project's own table.
+"""
 
 from __future__ import annotations
 

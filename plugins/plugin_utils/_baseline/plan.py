@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base import paths
 from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.marks import INSTALLER_LABEL
 from ...module_utils._base.objects import Object, dig
 from ...module_utils._batch.kinds import NODES, SERVICES
 from ...module_utils._cluster import reads
@@ -16,7 +17,7 @@ from .._versions.minors import parse_minor
 from .charts import CHARTS, METRICS, Chart, version_for, wanted_charts
 from .values import VALUES, ZONE, values_for
 
-OUR_LABEL = {"convoy.k8s/installed-by": "baseline"}
+OUR_LABEL = {INSTALLER_LABEL: "baseline"}
 
 
 @dataclass

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import Object, dig, entries
+from ...module_utils._base.objects import Object, dig, entries, new_object
 from ...module_utils._base.words import some
 from ...module_utils._batch import kinds
 from ...module_utils._batch.plan import ownership
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
-from ...module_utils._helm import entry as helm_entry
+from ...module_utils._helm import specs as helm_specs
+from ...module_utils._helm import task as helm_task
 from .._runs import Run
 from .._viya.installed import viya_namespaces
-from .._viya.recipe import resource
 from .charts import CONTOUR, NGINX, wanted_charts
 from .plan import Facts, gather_facts, is_labelled, place_of, releases_for
 from .storage_classes import DEFAULT_CLASS, class_names, own_classes
@@ -73,7 +73,7 @@ def uninstall(run: Run) -> None:
     if empty:
         run.apply(
             "Namespaces",
-            resource_definition=[resource("v1", "Namespace", name) for name in empty],
+            resource_definition=[new_object("v1", "Namespace", name) for name in empty],
             state="absent",
             wait_timeout=600,
         )
@@ -86,7 +86,7 @@ def _helm(run: Run, releases: list[Object]) -> None:
         "wait_timeout": settings["baseline_wait_timeout"],
         "wait_rules": settings["baseline_wait_rules"],
     }
-    run.call("Releases", helm_entry.load(), helm_entry.SPEC, params)
+    run.call("Releases", helm_task.run, helm_specs.SPEC, params)
 
 
 def _classes(cluster: Cluster) -> dict[str, Object]:
@@ -98,7 +98,7 @@ def _is_default(storage_class: Object) -> bool:
 
 
 def _mark_gp2(run: Run, is_default: str) -> None:
-    marked = resource("storage.k8s.io/v1", "StorageClass", "gp2", {"annotations": {DEFAULT_CLASS: is_default}})
+    marked = new_object("storage.k8s.io/v1", "StorageClass", "gp2", {"annotations": {DEFAULT_CLASS: is_default}})
     run.apply("The class gp2", resource_definition=marked, state="patched", on_conflict="take")
 
 
@@ -132,7 +132,8 @@ def _doubts(run: Run, facts: Facts) -> list[str]:
         if chart in facts.foreign
     ]
     doubts += [
-        f"The ingress controller {'/'.join(place_of(chart, settings))} is no longer the chosen one. Uninstall it once nothing uses it."
+        f"The ingress controller {'/'.join(place_of(chart, settings))} is no longer the chosen one. "
+        "Uninstall it once nothing uses it."
         for chart in (CONTOUR, NGINX)
         if chart in facts.installed and chart not in wanted
     ]

@@ -78,7 +78,8 @@ def own_classes(s: Settings) -> list[Object]:
         elif provider == "gcp" and s[f"CREATE_{stem}"]:
             fields = _disk(s, stem, **{"type": s[f"{stem}_DISK_TYPE"], "csi.storage.k8s.io/fstype": "ext4"})
             classes.append(_manifest(s[f"{stem}_NAME"], "pd.csi.storage.gke.io", fields, s[stem]))
-    # Without a driver, a gp3 default would leave every new claim Pending. With the driver switched off, it is the user's own.
+    # Without a driver, a gp3 default would leave every new claim Pending. With the driver switched off, it is the
+    # user's own.
     if (
         provider == "aws"
         and s["CREATE_EBS_GP3_DEFAULT_STORAGE_CLASS"]

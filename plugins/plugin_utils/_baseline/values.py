@@ -120,7 +120,8 @@ _CERT_MANAGER_PARTS = {
 
 VALUES = {
     charts.NFS: Values(
-        # Without a policy of the chart's, Kubernetes' default applies, under which the kubelet does not re-own shared volumes.
+        # Without a policy of the chart's, Kubernetes' default applies, under which the kubelet does not re-own shared
+        # volumes.
         lambda s: {
             "driver.mountPermissions": "0777",
             "feature.enableFSGroupPolicy": False,

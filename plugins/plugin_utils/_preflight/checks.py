@@ -7,7 +7,19 @@ from typing import NamedTuple
 
 from ...module_utils._base.findings import Finding
 from .._settings.table import BASELINE, BOTH, VIYA
-from . import certificate_checks, cluster_checks, eks, host_checks, network_checks, order_checks, probes, version_checks
+from .._viya import updates
+from . import (
+    certificate_checks,
+    cluster_checks,
+    eks,
+    host_checks,
+    network_checks,
+    node_checks,
+    order_checks,
+    probes,
+    storage_checks,
+    version_checks,
+)
 from .site import Site
 
 
@@ -29,12 +41,12 @@ CHECKS = (
     Check("versions.support", BOTH, version_checks.provider_support),
     Check("versions.ingress", BOTH, version_checks.ingress_type),
     Check("versions.charts", BASELINE, version_checks.charts),
-    Check("versions.installed", VIYA, version_checks.installed_release),
+    Check(updates.CHECK, VIYA, version_checks.installed_release),
     Check("cluster.permissions", BOTH, cluster_checks.permissions),
-    Check("cluster.nodes", BOTH, cluster_checks.nodes),
-    Check("cluster.capacity", VIYA, cluster_checks.capacity),
-    Check("cluster.workload_classes", VIYA, cluster_checks.workload_classes),
-    Check("cluster.storage_classes", VIYA, cluster_checks.storage_classes),
+    Check("cluster.nodes", BOTH, node_checks.nodes),
+    Check("cluster.capacity", VIYA, node_checks.capacity),
+    Check("cluster.workload_classes", VIYA, node_checks.workload_classes),
+    Check("cluster.storage_classes", VIYA, storage_checks.storage_classes),
     Check("cluster.ingress_class", VIYA, cluster_checks.ingress_class),
     Check("cluster.azure_probe", VIYA, cluster_checks.azure_probe),
     Check("cluster.cert_manager", VIYA, cluster_checks.cert_manager),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.findings import Finding, Level, failure, passed, skipped, unknown
+from ...module_utils._base.findings import Finding, Level, as_failure, failure, passed, skipped, unknown
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.connection import resolve
 from ...module_utils._cluster.errors import ApiError, NotKubernetes, Unreachable, Untrusted
@@ -15,12 +15,6 @@ SECONDS = 30  # for all reads of the cluster
 STEPS = ("host.kubeconfig", "endpoint.reachable", "endpoint.trusted", "endpoint.kubernetes", "endpoint.authenticated")
 _STEP_OF = {Unreachable: 1, Untrusted: 2, NotKubernetes: 3}
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-
-
-def as_failure(error: Exception) -> Finding:
-    """Our errors end with their next step."""
-    message, _, fix = str(error).rpartition(". ")
-    return failure(f"{message}.", fix) if message else failure(fix, "")
 
 
 def may(cluster: Cluster, verb: str, resource: str, namespace: str = "") -> bool:

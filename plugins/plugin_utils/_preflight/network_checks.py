@@ -1,4 +1,7 @@
-"""Checks that reach out from this host. That it cannot reach something says nothing of the cluster, so that only warns."""
+"""Checks that reach out from this host.
+
+That it cannot reach something says nothing of the cluster, so that only warns.
+"""
 
 from __future__ import annotations
 
@@ -150,7 +153,10 @@ def mirror(site: Site) -> Finding:
     except ConvoyError as error:
         return warning(f"The mirror {name} could not be asked from this host: {error}.", _PROBES)
     if lacking:
-        message = f"The mirror {name} lacks {len(lacking)} of the {len(assets.images)} images of build {assets.build}: {some(lacking, 2)}."
+        message = (
+            f"The mirror {name} lacks {len(lacking)} of the {len(assets.images)} images of build {assets.build}: "
+            f"{some(lacking, 2)}."
+        )
         return failure(message, "Mirror this build, or give the assets of the build that was mirrored.")
     return passed(f"The mirror {name} has all {len(assets.images)} images.")
 

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from ...module_utils._base import programs
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.findings import Finding, Level, failure, passed, skipped, unknown, warning
+from ...module_utils._base.findings import Finding, Level, as_failure, failure, passed, skipped, unknown, warning
 from ...module_utils._base.words import count
 from .._settings.table import ORDER_FILES
 from .._viya import kustomization, order
 from .._viya.recipe import Recipe
-from .endpoint import as_failure
 from .site import NotChecked, Site
 
 _NOTICE_DAYS = 30

@@ -11,13 +11,12 @@ from urllib.parse import urlsplit
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.findings import Finding, Level, is_named, passed, skipped, unknown, warning
-from ...module_utils._base.objects import Object, dig
+from ...module_utils._base.marks import PROBE_LABEL
+from ...module_utils._base.objects import Object, dig, new_object
 from ...module_utils._batch import kinds
 from .._runs import Red, Run
-from .._viya.recipe import resource
 from .site import NotChecked, Site
 
-LABEL = "convoy.k8s/probe"
 _STORAGE_WORDS = ("PersistentVolumeClaim", "cannot mount", "cannot attach", "exit code")
 
 
@@ -99,7 +98,7 @@ def _pod(name: str, probe: Probe, image: str) -> Object:
         "containers": [container],
         "volumes": [{"name": "probe", **probe.volume}] if probe.volume else [],
     }
-    return resource("v1", "Pod", name, {"labels": {LABEL: "true"}}, spec=spec)
+    return new_object("v1", "Pod", name, {"labels": {PROBE_LABEL: "true"}}, spec=spec)
 
 
 def live_probes(site: Site) -> list[Finding]:
@@ -124,8 +123,8 @@ def live_probes(site: Site) -> list[Finding]:
             "storageClassName": settings.cfg("STORAGECLASS"),
             "resources": {"requests": {"storage": "1Gi"}},
         }
-        objects.append(resource("v1", "PersistentVolumeClaim", stem, {"labels": {LABEL: "true"}}, spec=spec))
-    objects += [resource("v1", "Namespace", stem, {"labels": {LABEL: "true"}})] if own else []
+        objects.append(new_object("v1", "PersistentVolumeClaim", stem, {"labels": {PROBE_LABEL: "true"}}, spec=spec))
+    objects += [new_object("v1", "Namespace", stem, {"labels": {PROBE_LABEL: "true"}})] if own else []
     findings = (
         []
         if has_class
@@ -154,9 +153,9 @@ def live_probes(site: Site) -> list[Finding]:
             run.apply("The probes", **common, state="absent", wait_timeout=60)
         except Red as red:
             findings.append(
-                warning(f"The probes could not all be removed. {red}", f"Delete what has the label {LABEL}.")._replace(
-                    id="probes"
-                )
+                warning(
+                    f"The probes could not all be removed. {red}", f"Delete what has the label {PROBE_LABEL}."
+                )._replace(id="probes")
             )
     return findings
 

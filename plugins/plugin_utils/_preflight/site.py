@@ -18,7 +18,7 @@ from ...module_utils._helm.records import Revision, latest_revisions
 from .._runs import Run
 from .._versions.minors import parse_minor
 from .._versions.releases import Release
-from .._viya import installed, order
+from .._viya import installed, order, updates
 from .._viya.assets import Assets
 
 PROBE_SECONDS = 3.0  # for anything outside the cluster
@@ -102,10 +102,9 @@ class Site:
 
     def _installed_build(self) -> str:
         try:
-            present = self.installed
+            return updates.build_to_keep(self.installed, self.settings.release)
         except (ConvoyError, NotChecked):
             return ""
-        return present.build if present and str(present) == str(self.settings.release or present) else ""
 
     @property
     def assets(self) -> Assets:

@@ -7,7 +7,7 @@ import datetime
 from concurrent.futures import ThreadPoolExecutor
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.findings import Finding, is_named, or_passed, skipped, unknown, waive, warning
+from ...module_utils._base.findings import Finding, each, is_named, or_passed, skipped, unknown, waive, warning
 from ...module_utils._base.objects import Object
 from ...module_utils._base.words import did_you_mean
 from ...module_utils._cluster.errors import ApiError
@@ -44,8 +44,7 @@ def _run(check: Check, site: Site) -> list[Finding]:
     try:
         if is_named(check.id, site.settings["preflight_skip"]):
             raise NotChecked(skipped("It is in preflight_skip."))
-        outcome = check.run(site)
-        for finding in [outcome] if isinstance(outcome, Finding) else outcome:
+        for finding in each(check.run(site)):
             found.append(finding)  # one by one, so that those before an error are kept
     except NotChecked as stop:
         found.append(stop.finding)

@@ -13,6 +13,7 @@ from .._baseline.charts import CONTOUR, NEWEST, version_for, wanted_charts
 from .._versions import compatibility, upgrades
 from .._versions.lifecycle import support_for
 from .._versions.minors import minor_text, numbers, parse_minor
+from .._viya import updates
 from .._viya.kustomization import OLDEST
 from .site import Site
 
@@ -137,20 +138,10 @@ def installed_release(site: Site) -> Finding:
         return skipped("No Viya is installed in the namespace.")
     old = settings.table.find(present.version, present.cadence)
     assets = site.read_assets()
-    older_build = old == wanted and assets and numbers(assets.build) < numbers(present.build)
-    if wanted.order[0] < old.order[0] or older_build:
-        asked = f"its build {assets.build}" if assets and older_build else wanted
-        return failure(
-            f"{old} (build {present.build}) is installed, and {asked} would be a downgrade.",
-            "Viya cannot go back. Choose this release or a later one.",
-        )
+    if refusal := updates.obstacle(settings, present, wanted, assets.build if assets else ""):
+        return refusal
     if old == wanted:
         return passed(f"{old} is installed, and stays.")
-    if settings["viya_method"] == "apply":
-        return failure(
-            f"{old} is installed, and viya_method: apply cannot change it to {wanted}.",
-            "A change of version needs SAS's own steps: use the operator or sas-orchestration.",
-        )
     path = upgrades.plan(upgrades.State(old, site.minor), wanted, None, settings.table)
     order = f" {' '.join(path['message'].splitlines()[:-1])}" if len(path["steps"]) > 1 else ""
     return warning(

@@ -11,9 +11,12 @@ from .._versions.releases import Release, Table
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2330; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
 h1 { margin-bottom: .2rem } h2 { margin-top: 2rem } p { margin: .2rem 0; color: #4a5468 }
-table { border-collapse: collapse; width: 100% } td { padding: .45rem .6rem; border-top: 1px solid #dde1e8; vertical-align: top }
-td:last-child { overflow-wrap: anywhere; width: 100% } code { white-space: nowrap } summary { cursor: pointer; margin: .8rem 0 }
-.level { font-weight: 600; font-size: .8rem; text-transform: uppercase; color: #fff; padding: .1rem .5rem; border-radius: .3rem }
+table { border-collapse: collapse; width: 100% }
+td { padding: .45rem .6rem; border-top: 1px solid #dde1e8; vertical-align: top }
+td:last-child { overflow-wrap: anywhere; width: 100% } code { white-space: nowrap }
+summary { cursor: pointer; margin: .8rem 0 }
+.level { font-weight: 600; font-size: .8rem; text-transform: uppercase; color: #fff;
+  padding: .1rem .5rem; border-radius: .3rem }
 .fail { background: #b3261e } .warn { background: #8a5a00 } .unknown { background: #5b4b9e }
 .pass { background: #1d6f42 } .skip { background: #667085 }
 svg { max-width: 100%; height: auto; font-size: 12px }
@@ -28,12 +31,14 @@ def render(name: str, data: Object, table: Table | None) -> str:
     calm = [finding for finding in data["findings"] if finding["level"] in ("pass", "skip")]
     picture = _picture(table, data["release"], data["kubernetes"]) if table else ""
     return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" '
+        'content="width=device-width">'
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body>\n<h1>{escape(title)}</h1>"
         f"<p>{escape(' · '.join(filter(None, facts)))}</p><p>{counts}</p>\n<h2>Findings</h2>"
         f"{_rows([finding for finding in data['findings'] if finding not in calm])}"
-        f"<details><summary>{len(calm)} that passed or do not apply</summary>{_rows(calm)}</details>\n{picture}</body></html>\n"
+        f"<details><summary>{len(calm)} that passed or do not "
+        f"apply</summary>{_rows(calm)}</details>\n{picture}</body></html>\n"
     )
 
 
@@ -70,15 +75,20 @@ def _picture(table: Table, chosen: str | None, kubernetes: str | None) -> str:
         label = escape(str(release)) + " ◀" * is_chosen
         parts.append(f'<text x="0" y="{y + 12}" font-weight="{700 if is_chosen else 400}">{label}</text>')
         if release.minors:
-            size = f'x="{left_of(release.minors[0]) + 3}" y="{y + 2}" width="{len(release.minors) * _CELL - 6}" height="13"'
+            size = (
+                f'x="{left_of(release.minors[0]) + 3}" y="{y + 2}" width="{len(release.minors) * _CELL - 6}" '
+                'height="13"'
+            )
             opacity = 0.5 if release.confidence == "inferred" else 1
             parts.append(f'<rect {size} rx="6" fill="{_colour(release, here, is_chosen)}" opacity="{opacity}"/>')
         else:
             parts.append(f'<text x="{_LEFT}" y="{y + 12}">range not known</text>')
     return (
         "<h2>Releases and Kubernetes versions</h2>"
-        f"<p>Green fits this cluster, and ◀ marks your release. A pale bar is inferred. Data of {escape(table.as_of)}.</p>"
-        f'<svg role="img" aria-label="The Kubernetes range of each release" viewBox="0 0 {width} {height}" width="{width}">'
+        "<p>Green fits this cluster, and ◀ marks your release. A pale bar is inferred. "
+        f"Data of {escape(table.as_of)}.</p>"
+        f'<svg role="img" aria-label="The Kubernetes range of each release" viewBox="0 0 {width} {height}" '
+        f'width="{width}">'
         f"{''.join(parts)}</svg>"
     )
 

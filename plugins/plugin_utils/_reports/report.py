@@ -5,13 +5,12 @@ from __future__ import annotations
 import datetime
 import json
 import os
-import tempfile
-from collections import Counter
 from dataclasses import dataclass
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.findings import Finding, Level, by_severity
+from ...module_utils._base.findings import Finding, Level, by_severity, tally
 from ...module_utils._base.objects import Object
+from ...module_utils._base.private_files import replace_text
 from ...module_utils._base.words import count, one_line
 from .._versions.releases import Release, Table
 from . import page, terminal
@@ -34,14 +33,13 @@ class Report:
         return [finding for finding in self.findings if finding.level is Level.FAIL]
 
     def as_data(self) -> Object:
-        levels = Counter(finding.level for finding in self.findings)
         return {
             "format": FORMAT,
             "date": self.day.isoformat(),
             "passed": not self.failures,
             "kubernetes": self.kubernetes or None,
             "release": str(self.release) if self.release else None,
-            "summary": {level.value: levels[level] for level in Level},
+            "summary": tally(self.findings),
             "findings": [finding.as_record() for finding in by_severity(self.findings)],
         }
 
@@ -65,13 +63,12 @@ class Report:
 
 
 def _save(folder: str, name: str, text: str) -> str:
+    path = os.path.join(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False, encoding="utf-8", errors="replace") as file:
-            file.write(text)
-        os.replace(file.name, os.path.join(folder, name))
+        replace_text(path, text)
     except OSError as error:
         raise ConvoyError(
             f"Cannot write the report into {folder}: {error.strerror}. Correct preflight_report_dir."
         ) from None
-    return os.path.join(folder, name)
+    return path

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections import Counter
 
-from ...module_utils._base.findings import Finding, Level, by_severity
+from ...module_utils._base.findings import Finding, Level, by_severity, tally
 from ...module_utils._base.words import one_line, some
 
 WIDTH = 118
@@ -22,8 +21,7 @@ def table(findings: list[Finding]) -> list[str]:
         lines += _wrapped(f"{level.value.upper():<9}", f"[{some(ids)}] {message}")
         if fix:  # a command stays on one line, so that it can be copied
             lines += [f"{_MARGIN}Fix: {one_line(fix)}"] if fix.startswith("aws ") else _wrapped(_MARGIN, f"Fix: {fix}")
-    levels = Counter(finding.level for finding in findings)
-    return [*lines, ", ".join(f"{levels[level]} {level.value}" for level in Level if levels[level])]
+    return [*lines, ", ".join(f"{number} {level}" for level, number in tally(findings).items() if number)]
 
 
 def _wrapped(head: str, text: str) -> list[str]:

@@ -58,7 +58,10 @@ class Settings:
         )
 
     def require_sound(self, only: tuple[str, ...] | None = None) -> None:
-        """For a step that may be run without its preflight. `only` names what it reads, beside the way to the cluster."""
+        """For a step that may be run without its preflight.
+
+        `only` names what it reads, beside the way to the cluster.
+        """
         standing = [f for f in waive(self.findings, self["preflight_waive"]) if f.level is Level.FAIL]
         if only is not None:
             standing = [f for f in standing if f.id.removeprefix("settings.") in (*only, *_WAY_TO_THE_CLUSTER)]

@@ -420,7 +420,8 @@ WITHOUT_EFFECT = {
     ),
     r"V4_CFG_CM_ISSUER_NAME": "it is for releases before 2022.10",
     r"(istio|kiali|grafana|prometheus|tracing)_\w+|target_arch|loadBalancerSourceRanges": "Istio is not supported",
-    r"(INGRESS_NGINX|CONTOUR)_(AZURE|AWS|CVE|STRICT|ANNOTATIONS|MULTI)_.*|CSI_DRIVER_NFS_EFS_CONFIG|private_ingress|ingressVersions": (
+    r"(INGRESS_NGINX|CONTOUR)_(AZURE|AWS|CVE|STRICT|ANNOTATIONS|MULTI)_.*"
+    r"|CSI_DRIVER_NFS_EFS_CONFIG|private_ingress|ingressVersions": (
         "it is internal to viya4-deployment; put the values into the chart's _CONFIG variable"
     ),
 }

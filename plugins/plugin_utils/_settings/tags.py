@@ -9,20 +9,14 @@ from ...module_utils._base.errors import ConvoyError
 COMPONENTS = ("baseline", "viya")
 _STATES = {"install": "present", "uninstall": "absent"}
 _EXAMPLE = "For example: --tags baseline,viya,install."
+_TENANTS = ("multi-tenancy", "onboard", "cas-onboard", "offboard")
+_MONITORING = ("cluster-logging", "cluster-monitoring", "viya-monitoring")
 _REFUSED = {
-    (
-        "multi-tenancy",
-        "onboard",
-        "cas-onboard",
-        "offboard",
-    ): "multi-tenancy is not supported. Give each tenant a namespace",
-    (
-        "cluster-logging",
-        "cluster-monitoring",
-        "viya-monitoring",
-    ): "it is retired. Use SAS's viya4-monitoring-kubernetes",
+    _TENANTS: "multi-tenancy is not supported. Give each tenant a namespace",
+    _MONITORING: "it is retired. Use SAS's viya4-monitoring-kubernetes",
 }
-ACCEPTED = (*COMPONENTS, *_STATES, "update", "contour", "nginx", "istio")
+_INGRESS_TYPES = {"contour": "contour", "nginx": "ingress", "istio": "istio"}
+ACCEPTED = (*COMPONENTS, *_STATES, "update", *_INGRESS_TYPES)
 
 
 def read_tags(tags: Collection[str]) -> tuple[list[str], str]:
@@ -39,3 +33,16 @@ def read_tags(tags: Collection[str]) -> tuple[list[str], str]:
     if not components:
         raise ConvoyError(f"Give the tag baseline, viya, or both. {_EXAMPLE}")
     return components, states[0]
+
+
+def tagged_variables(tags: Collection[str]) -> dict[str, str]:
+    kinds = [kind for tag, kind in _INGRESS_TYPES.items() if tag in tags]
+    return {"V4_CFG_INGRESS_TYPE": kinds[0]} if kinds else {}
+
+
+def checked_components(named: str | list[str], tags: Collection[str]) -> list[str]:
+    """Those that are named, or else those that the tags name, or else both."""
+    names = named.replace(",", " ").split() if isinstance(named, str) else named
+    if set(names) - set(COMPONENTS):
+        raise ConvoyError(f"preflight_components is {names}. Give baseline, viya, or both.")
+    return list(names or [name for name in COMPONENTS if name in tags] or COMPONENTS)

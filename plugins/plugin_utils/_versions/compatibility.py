@@ -54,7 +54,8 @@ def unknown_range(release: Release, table: Table, option: str) -> Compatibility:
     return Compatibility(
         None,
         f"Which Kubernetes versions {release} supports is not known (data of {table.as_of}).{ran}",
-        f"Look it up in SAS's system requirements, and add the row: {option}[{ROW_EXAMPLE.format(release.cadence, release.version)}]",
+        "Look it up in SAS's system requirements, and add the row: "
+        f"{option}[{ROW_EXAMPLE.format(release.cadence, release.version)}]",
     )
 
 

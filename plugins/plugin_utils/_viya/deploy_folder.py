@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...module_utils._base.errors import ConvoyError
-from .kustomization import write_tree
+from ...module_utils._base.private_files import write_tree
 from .side_files import SITE_DEFAULT
 
 _WHOLLY_OURS = ("sas-bases", "site-config/vdm", "operator-deploy-clusterwide", "operator-deploy-namespace")

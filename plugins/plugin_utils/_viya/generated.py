@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ...module_utils._base.objects import Object
+from ...module_utils._base.objects import Object, new_object
 from ...module_utils._base.yaml_writer import dump
-from .recipe import CAS, CAS_POD, DEFAULT_CAS, Recipe, add, generator, load_balancer, patch, resource
+from .recipe import CAS, CAS_POD, DEFAULT_CAS, Recipe, add, generator, load_balancer, patch
 
 LAUNCHER_TEMPLATES = {"version": "v1", "kind": "PodTemplate", "labelSelector": "sas.com/template-intent=sas-launcher"}
 ZONE, HOST = "topology.kubernetes.io/zone", "kubernetes.io/hostname"
@@ -51,7 +51,7 @@ def _exposed(r: Recipe, name: str, app: str, port: Object, **extra: str) -> Obje
     annotations, spec = load_balancer(r)
     selector = {"app.kubernetes.io/name": app, "sas.com/deployment": "sas-viya"}
     ports = [{**port, "protocol": "TCP"}]
-    return resource(
+    return new_object(
         "v1",
         "Service",
         name,
@@ -125,7 +125,7 @@ def certificate_job(r: Recipe) -> Object:
     }
     meta = {"annotations": {}, "labels": {"sas.com/admin": "namespace"}}
     spec = {"ttlSecondsAfterFinished": 0, "template": {"metadata": {"annotations": {}}, "spec": pod}}
-    return resource("batch/v1", "Job", "sas-create-openssl-ingress-certificate", meta, spec=spec)
+    return new_object("batch/v1", "Job", "sas-create-openssl-ingress-certificate", meta, spec=spec)
 
 
 def storage_classes(r: Recipe) -> list[Object]:

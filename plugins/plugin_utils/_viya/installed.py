@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ...module_utils._base.marks import INSTALLER_LABEL
 from ...module_utils._base.objects import Object, dig
-from ...module_utils._batch.kinds import CONFIG_MAPS
+from ...module_utils._batch.kinds import CONFIG_MAPS, SAS_GROUP
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 
-SAS_GROUP = "orchestration.sas.com"
 METADATA_LABEL = "orchestration.sas.com/lifecycle=metadata"
 VIYA_LABEL = "sas.com/deployment=sas-viya"
-OUR_LABEL = {"convoy.k8s/installed-by": "viya"}
+OUR_LABEL = {INSTALLER_LABEL: "viya"}
 STORAGE_RECORD = "dac-crunchy-storage-info"  # viya4-deployment's name, so that its installs can be taken over
 
 

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from ...module_utils._base import programs
+from ...module_utils._base.private_files import write_tree
 from .._runs import Run
-from .kustomization import write_tree
 
 _SCRIPT = """
 set -e

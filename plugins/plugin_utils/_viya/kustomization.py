@@ -6,18 +6,19 @@ import base64
 import contextlib
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...module_utils._base import programs
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import dig
+from ...module_utils._base.private_files import write_tree
 from ...module_utils._base.words import some
 from ...module_utils._base.yaml_reader import read_documents
 from ...module_utils._base.yaml_writer import dump
 from ...module_utils._batch.read.sources import kustomize_command
-from ...module_utils._batch.secrets import MASK
+from ...module_utils._batch.secrets import MASK, masking
 from .assets import TOP
 from .overlays import chosen_overlays
 from .recipe import Recipe
@@ -107,17 +108,6 @@ def _sets_without_claims(files: Mapping[str, bytes]) -> tuple[str, ...]:
     return tuple(sorted(name for name, has_claims in sets.items() if not has_claims))
 
 
-def write_tree(root: Path, files: Mapping[str, bytes], executable: Iterable[str] = ()) -> None:
-    """Into a folder that is new, with modes that let nobody else read."""
-    marked = set(executable)
-    for name, data in files.items():
-        path = root / name
-        for folder in reversed(path.relative_to(root).parents):
-            (root / folder).mkdir(0o700, exist_ok=True)
-        path.touch(0o700 if name in marked else 0o600)
-        path.write_bytes(data)
-
-
 def build(recipe: Recipe, files: Mapping[str, bytes], what: str) -> str:
     with tempfile.TemporaryDirectory(prefix="convoy-build-") as folder:
         try:
@@ -143,8 +133,8 @@ def build_viya(recipe: Recipe, kustomization: Kustomization) -> str:
 def without_secrets(text: str, recipe: Recipe) -> str:
     """kustomize quotes the literals, and at times the whole object, that it stumbles over."""
     known = [recipe.licence, recipe.cfg("CR_PASSWORD"), recipe.assets.registry_login[1]]
-    for value in filter(None, [*known, *(server["password"] for server in recipe.settings.servers.values())]):
-        text = text.replace(value, MASK).replace(base64.b64encode(value.encode()).decode(), MASK)
+    known += [server["password"] for server in recipe.settings.servers.values()]
+    text = masking(text, [*known, *(base64.b64encode(value.encode()).decode() for value in known if value)])
     text = re.sub(
         r"(?s)(literal source|loading KV pairs: literal sources|while evaluating).*?(?=: \w+ \w+ |$)",
         rf"\1 {MASK}",

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils._base.objects import Object
-from .recipe import Recipe, generator, resource
+from ...module_utils._base.objects import Object, new_object
+from .recipe import Recipe, generator
 
 WELL_KNOWN_PASSWORD = "Password123"  # viya4-deployment's, which its users and their scripts know
 _IMAGE = "osixia/openldap:1.3.0"
@@ -118,8 +118,8 @@ def server(r: Recipe) -> list[Object]:
         "template": {"metadata": {"labels": labels}, "spec": pod},
     }
     return [
-        resource("apps/v1", "Deployment", "openldap", {"labels": labels}, spec=spec),
-        resource(
+        new_object("apps/v1", "Deployment", "openldap", {"labels": labels}, spec=spec),
+        new_object(
             "v1",
             "Service",
             "ldap-svc",

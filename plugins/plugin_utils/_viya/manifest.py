@@ -7,11 +7,10 @@ import re
 from ...module_utils._base.objects import Object, dig
 from ...module_utils._base.words import some
 from ...module_utils._base.yaml_reader import read_documents
+from ...module_utils._batch.kinds import CRDS
 from ...module_utils._cluster import reads
-from ...module_utils._cluster.discovery import Resource
 from .._runs import Run
 
-_CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)
 _AGE = ("sas.com/SAS_BASE_CADENCE_VERSION", "sas.com/SAS_CADENCE_VERSION", "sas.com/SAS_CADENCE_RELEASE")
 
 
@@ -22,9 +21,9 @@ def objects_in(built: str) -> list[Object]:
 def without_outdated_crds(run: Run, objects: list[Object]) -> list[Object]:
     """A newer CRD belongs to another Viya in the cluster."""
     with run.cluster() as cluster:
-        live = {crd["metadata"]["name"]: crd for crd in reads.list_all(cluster.client, _CRDS, "", metadata_only=True)}
+        live = {crd["metadata"]["name"]: crd for crd in reads.list_all(cluster.client, CRDS, "", metadata_only=True)}
     behind = [
-        obj for obj in objects if obj["kind"] == _CRDS.kind and _age(live.get(obj["metadata"]["name"])) > _age(obj)
+        obj for obj in objects if obj["kind"] == CRDS.kind and _age(live.get(obj["metadata"]["name"])) > _age(obj)
     ]
     if behind:
         run.notes.append(f"The cluster keeps its newer {some([obj['metadata']['name'] for obj in behind])}.")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from ...module_utils._base.objects import Object, dig
+from ...module_utils._base.objects import Object, dig, new_object
 from ...module_utils._base.yaml_writer import dump
 from ...module_utils._batch.kinds import DEPLOYMENTS
 from .._runs import Run
 from . import generated, kustomization, manifest
-from .recipe import Recipe, add, resource
+from .recipe import Recipe, add
 from .side_files import registry_access
 
 NAME = "sas-deployment-operator"
@@ -57,10 +57,10 @@ def install(run: Run, built: str) -> None:
         live = cluster.client.find(DEPLOYMENTS.path(namespace, NAME))
     ours = next((obj for obj in objects if (obj["kind"], obj["metadata"]["name"]) == ("Deployment", NAME)), None)
     if namespace != run.settings["NAMESPACE"] and _version(live) > _version(ours):
-        named = resource("apps/v1", "Deployment", NAME)
+        named = new_object("apps/v1", "Deployment", NAME)
         run.wait("The operator, which is newer and stays", resource_definition=named, namespace=namespace)
         return
-    objects = [resource("v1", "Namespace", namespace), *manifest.without_outdated_crds(run, objects)]
+    objects = [new_object("v1", "Namespace", namespace), *manifest.without_outdated_crds(run, objects)]
     run.apply("The operator", resource_definition=objects, namespace=namespace, apply=True, wait_timeout=_SECONDS)
 
 

@@ -13,12 +13,13 @@ from ...module_utils._base import programs
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object
+from ...module_utils._base.private_files import write_tree
 from ...module_utils._base.yaml_writer import dump
 from ...module_utils._batch.explain.sas_operator import decisive_lines, log_messages
 from ...module_utils._cluster.connection import resolve, saved_kubeconfig
 from .._runs import Run
 from . import record
-from .kustomization import without_secrets, write_tree
+from .kustomization import without_secrets
 from .recipe import Recipe
 from .side_files import registry_login
 

@@ -33,7 +33,10 @@ def path_of(settings: Settings, name: str) -> str | None:
 
 
 def find_assets(settings: Settings, installed_build: str = "") -> Assets | None:
-    """None if they have to be downloaded. Among earlier downloads, the build that is asked for or installed comes first."""
+    """None if they have to be downloaded.
+
+    Among earlier downloads, the build that is asked for or installed comes first.
+    """
     if settings.cfg("DEPLOYMENT_ASSETS"):
         return read_assets(settings.cfg("DEPLOYMENT_ASSETS"))
     wanted = settings.cfg("CADENCE_RELEASE") or installed_build

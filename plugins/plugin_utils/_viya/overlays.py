@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ...module_utils._base.objects import Object
+from ...module_utils._base.objects import Object, new_object
 from . import generated as g
 from . import ldap, postgres, side_files
-from .recipe import CAS, DEFAULT_CAS, Recipe, add, generator, patch, resource
+from .recipe import CAS, DEFAULT_CAS, Recipe, add, generator, patch
 
 R, T, G, C, K = "resources", "transformers", "generators", "components", "configurations"
 When = Callable[[Recipe], object]
@@ -203,7 +203,7 @@ _AFTER_POSTGRES = (
     Overlay(T, 61, "schedule-start-stop", lambda r: r.cfg("VIYA_START_SCHEDULE") or r.cfg("VIYA_STOP_SCHEDULE"),
             g.schedules),
     # Without a timestamp, which would make every run a change.
-    Overlay(R, 1, "sas-deployment-buildinfo", make=lambda r: resource(
+    Overlay(R, 1, "sas-deployment-buildinfo", make=lambda r: new_object(
         "v1", "ConfigMap", "sas-deployment-buildinfo", data={"deployment-tooling": "convoy.k8s"})),
 )
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils._base.objects import Object
-from .recipe import Recipe, add, generator, patch, resource
+from ...module_utils._base.objects import Object, new_object
+from .recipe import Recipe, add, generator, patch
 
 SHIPPED = {"default": "platform-postgres", "cds-postgres": "cds-postgres"}  # the servers that the assets know
 _DATA_SERVER = "webinfdsvr.sas.com"
@@ -76,14 +76,14 @@ def extra_data_server(r: Recipe, role: str) -> list[Object]:
     }
     login = {"username": server["admin"], "password": server["password"]}
     return [
-        resource(
+        new_object(
             f"{_DATA_SERVER}/v1beta1",
             "DataServer",
             name,
             {"annotations": {"sas.com/default-database": "false"}},
             spec=spec,
         ),
-        resource("v1", "Secret", f"{name}-user", {"labels": {"pg-cluster": server["database"]}}, stringData=login),
+        new_object("v1", "Secret", f"{name}-user", {"labels": {"pg-cluster": server["database"]}}, stringData=login),
     ]
 
 
@@ -101,17 +101,17 @@ def cloud_sql_proxy(r: Recipe, role: str) -> list[Object]:
         "spec": {"serviceAccountName": name, "imagePullSecrets": [], "containers": [container]},
     }
     return [
-        resource(
+        new_object(
             "v1", "ServiceAccount", name, {"annotations": {"iam.gke.io/gcp-service-account": server["service_account"]}}
         ),
-        resource(
+        new_object(
             "apps/v1",
             "Deployment",
             name,
             {"labels": labels},
             spec={"replicas": 1, "selector": {"matchLabels": labels}, "template": template},
         ),
-        resource(
+        new_object(
             "v1",
             "Service",
             name,

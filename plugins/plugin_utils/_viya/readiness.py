@@ -8,17 +8,18 @@ from collections.abc import Iterator
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import Object, dig
+from ...module_utils._base.objects import Object, dig, new_object
 from ...module_utils._base.words import clip
+from ...module_utils._batch.explain.containers import Container
+from ...module_utils._batch.explain.evidence import Evidence
 from ...module_utils._batch.explain.sas_operator import log_messages
 from ...module_utils._batch.kinds import PODS
-from ...module_utils._cluster import reads
+from ...module_utils._batch.secrets import Redactor, masking
 from ...module_utils._cluster.cluster import Cluster
 from .._runs import Red, Run
 from .._versions import compatibility, upgrades
 from .._versions.minors import parse_minor
 from .installed import VIYA_LABEL, installed_release, sas_deployments
-from .recipe import resource
 
 _READINESS = "sas-readiness"
 _FAILED_CHECK = re.compile(r'The check "([^"]+)" failed - .*')
@@ -32,7 +33,7 @@ def await_viya(run: Run, deadline: Deadline) -> None:
     namespace = run.settings["NAMESPACE"]
     workloads: Object = {"kinds": ["Deployment", "StatefulSet", "DaemonSet"], "label_selectors": [VIYA_LABEL]}
     run.wait("Viya's workloads", namespace=namespace, wait_timeout=int(deadline.remaining), **workloads)
-    named = resource("apps/v1", "Deployment", _READINESS)
+    named = new_object("apps/v1", "Deployment", _READINESS)
     found = run.wait(_READINESS, namespace=namespace, wait_timeout=int(deadline.remaining), resource_definition=named)
     if dig(found, "result", "spec", "replicas") == 0:
         raise ConvoyError(
@@ -55,16 +56,15 @@ def explained(run: Run) -> Iterator[None]:
 
 
 def _failing_checks(run: Run, cluster: Cluster) -> list[str]:
-    namespace, latest = run.settings["NAMESPACE"], {}
-    for pod in reads.list_all(
-        cluster.client, PODS, namespace, {"labelSelector": f"app.kubernetes.io/name={_READINESS}"}
-    ):
-        query = {"container": pod["spec"]["containers"][0]["name"], "tailLines": 100}
-        log = cluster.client.text(f"{PODS.path(namespace, pod['metadata']['name'])}/log", query)
-        since_ready = "\n".join(log_messages(log.splitlines())).rpartition("All checks passed")[2]
-        for password in filter(None, (server["password"] for server in run.settings.servers.values())):
-            since_ready = since_ready.replace(password, "***")
-        latest.update({match[1]: match[0] for match in _FAILED_CHECK.finditer(since_ready)})
+    evidence, redactor, latest = Evidence(cluster.client, {}), Redactor(), {}
+    passwords = [server["password"] for server in run.settings.servers.values()]
+    selector = f"app.kubernetes.io/name={_READINESS}"
+    for pod in evidence.objects(PODS, run.settings["NAMESPACE"], labelSelector=selector) or ():
+        source = Container(pod, _READINESS, pod["spec"]["containers"][0], False, []).log_source()
+        redactor.learn(evidence.secrets(source))
+        since_ready = "\n".join(log_messages(evidence.log(source))).rpartition("All checks passed")[2]
+        failures = _FAILED_CHECK.finditer(redactor.mask(masking(since_ready, passwords)))
+        latest.update({match[1]: match[0] for match in failures})
     return [f"{_READINESS} says: {clip(text, 300)}" for text in list(latest.values())[-_LAST_CHECKS:]]
 
 

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...module_utils._base.objects import Object
+from ...module_utils._base.objects import Object, new_object
 from .._settings.model import Settings
 from .._versions.releases import Release
 from .assets import Assets
@@ -51,20 +51,16 @@ class Recipe:
         return self.storage[f"{_RECORDED[role]}-{volume}-{what}"]
 
 
-def resource(api_version: str, kind: str, name: str, meta: Object | None = None, **fields: Any) -> Object:
-    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **(meta or {})}, **fields}
-
-
 def generator(kind: str, name: str, behavior: str = "merge", literals: Object | None = None, **fields: Any) -> Object:
     if literals:
         fields["literals"] = [f"{key}={value}" for key, value in literals.items()]
     if behavior:
         fields["behavior"] = behavior
-    return resource("builtin", f"{kind}Generator", name, **fields)
+    return new_object("builtin", f"{kind}Generator", name, **fields)
 
 
 def patch(name: str, target: Object, *operations: Object) -> Object:
-    return resource("builtin", "PatchTransformer", name, target=target, patch=json.dumps(operations, indent=2))
+    return new_object("builtin", "PatchTransformer", name, target=target, patch=json.dumps(operations, indent=2))
 
 
 def add(path: str, value: Any) -> Object:

@@ -6,12 +6,10 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from ...module_utils._base.objects import dig
+from ...module_utils._base.marks import VIYA_RECORD
+from ...module_utils._base.objects import dig, new_object
 from ...module_utils._batch.kinds import CONFIG_MAPS
 from .._runs import Run
-from .recipe import resource
-
-NAME = "convoy-viya"
 
 
 def digest(work: object) -> str:
@@ -20,9 +18,9 @@ def digest(work: object) -> str:
 
 def read(run: Run) -> dict[str, str]:
     with run.cluster() as cluster:
-        return dict(dig(cluster.client.find(CONFIG_MAPS.path(run.settings["NAMESPACE"], NAME)), "data") or {})
+        return dict(dig(cluster.client.find(CONFIG_MAPS.path(run.settings["NAMESPACE"], VIYA_RECORD)), "data") or {})
 
 
 def write(run: Run, digests: Mapping[str, str]) -> None:
-    record = resource("v1", "ConfigMap", NAME, data=dict(digests))
+    record = new_object("v1", "ConfigMap", VIYA_RECORD, data=dict(digests))
     run.apply("The record", resource_definition=record, namespace=run.settings["NAMESPACE"], apply=True)

@@ -7,12 +7,16 @@ from ...module_utils._base.words import some
 from ...module_utils._batch.explain.sas_operator import OPERATOR_LABEL
 from ...module_utils._batch.kinds import (
     CLAIMS,
+    CLUSTER_BINDINGS,
+    CLUSTER_ROLES,
     CONFIG_MAPS,
+    CRON_JOBS,
     DAEMON_SETS,
     DEPLOYMENTS,
     JOBS,
     NAMESPACES,
     PODS,
+    SAS_GROUP,
     STATEFUL_SETS,
 )
 from ...module_utils._cluster import reads
@@ -20,11 +24,8 @@ from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.discovery import Resource
 from .._runs import Run
 from . import operator
-from .installed import OUR_LABEL, SAS_GROUP, STORAGE_RECORD, VIYA_LABEL, sas_deployments, viya_namespaces
+from .installed import OUR_LABEL, STORAGE_RECORD, VIYA_LABEL, sas_deployments, viya_namespaces
 
-_RBAC = "rbac.authorization.k8s.io/v1"
-_BINDINGS = Resource(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
-_ROLES = Resource(_RBAC, "ClusterRole", "clusterroles", False)
 # In this order, and before the namespace: the operators that must clear their finalizers run in it.
 _FIRST = (
     ("postgres-operator.crunchydata.com", "PostgresCluster"),
@@ -32,7 +33,7 @@ _FIRST = (
     (SAS_GROUP, "SASDeployment"),
 )
 # Any of these keeps the operator's namespace.
-_KEEPS = (STATEFUL_SETS, DAEMON_SETS, JOBS, CLAIMS, Resource("batch/v1", "CronJob", "cronjobs", True))
+_KEEPS = (STATEFUL_SETS, DAEMON_SETS, JOBS, CLAIMS, CRON_JOBS)
 _SECONDS = 600
 
 
@@ -55,7 +56,7 @@ def uninstall(run: Run) -> None:
             ("Bindings", _bindings(cluster, namespace)),
         ]
         if not viya_namespaces(cluster) - {namespace}:
-            steps.append(("Roles", _found(cluster, _ROLES, "", VIYA_LABEL)))
+            steps.append(("Roles", _found(cluster, CLUSTER_ROLES, "", VIYA_LABEL)))
         steps.append(("The operator", _unused_operator(run, cluster)))
     for what, objects in steps:
         if objects:
@@ -97,11 +98,11 @@ def _unused_operator(run: Run, cluster: Cluster) -> list[Object]:
 def _bindings(cluster: Cluster, namespace: str) -> list[Object]:
     """SAS's, and only those that serve no other namespace."""
     return [
-        _stub(_BINDINGS, binding)
+        _stub(CLUSTER_BINDINGS, binding)
         for binding in {
             found["metadata"]["name"]: found
             for label in (VIYA_LABEL, OPERATOR_LABEL)
-            for found in reads.list_all(cluster.client, _BINDINGS, "", {"labelSelector": label})
+            for found in reads.list_all(cluster.client, CLUSTER_BINDINGS, "", {"labelSelector": label})
         }.values()
         if {subject.get("namespace") for subject in entries(binding, "subjects")} == {namespace}
     ]

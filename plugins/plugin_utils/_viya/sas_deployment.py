@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import Object, dig
+from ...module_utils._base.objects import Object, dig, new_object
+from ...module_utils._batch.kinds import SAS_CHECKSUM, SAS_GROUP
 from ...module_utils._batch.readiness.sas_deployment import state_of
 from .._runs import Run
-from .installed import SAS_GROUP
 from .kustomization import Kustomization
 from .order import Entitlement
-from .recipe import Recipe, resource
+from .recipe import Recipe
 from .side_files import registry_access
 
 USUAL_NAME = "sas-viya"
-_CHECKSUM = "operator.sas.com/checksum"
 _MAX_BYTES = 1_000_000  # etcd stores 1.5 MB, with the field list and the status
 
 
@@ -34,16 +33,16 @@ def objects_for(
     }
     if warehouse := r.cfg("REPOSITORY_WAREHOUSE"):
         spec["repositoryWarehouse"] = {"url": warehouse}
-    secrets = [resource("v1", "Secret", name, stringData=keys)]
+    secrets = [new_object("v1", "Secret", name, stringData=keys)]
     if r.cfg("CR_USER"):
         login = {".dockerconfigjson": registry_access(r.settings)}
         secrets.append(
-            resource(
+            new_object(
                 "v1", "Secret", "sas-orchestration-secret", type="kubernetes.io/dockerconfigjson", stringData=login
             )
         )
     meta = {"annotations": annotations} if annotations else {}
-    return [*secrets, resource(f"{SAS_GROUP}/v1alpha1", "SASDeployment", name, meta, spec=spec)]
+    return [*secrets, new_object(f"{SAS_GROUP}/v1alpha1", "SASDeployment", name, meta, spec=spec)]
 
 
 def _as_text(files: dict[str, bytes]) -> dict[str, str]:
@@ -51,7 +50,8 @@ def _as_text(files: dict[str, bytes]) -> dict[str, str]:
     if sum(map(len, files.values())) > _MAX_BYTES:
         largest = max(files, key=lambda path: len(files[path]))
         raise ConvoyError(
-            f"site-config exceeds the 1 MB that a SASDeployment holds; the largest file is {largest}. Shrink it, {instead}."
+            f"site-config exceeds the 1 MB that a SASDeployment holds; the largest file is {largest}. "
+            f"Shrink it, {instead}."
         )
     texts = {}
     for path, data in sorted(files.items()):
@@ -69,8 +69,10 @@ def deploy(run: Run, objects: list[Object], live: Object | None, deadline: Deadl
     usual = {"namespace": run.settings["NAMESPACE"], "apply": True, "on_conflict": "take"}
     renewed = run.apply("The order's Secrets", resource_definition=secrets, **usual)["changed"]
     if live and (renewed or state_of(live) == "FAILED") and not _starts_a_run(run, wanted, live, usual):
-        annotations = {**(dig(wanted, "metadata", "annotations") or {}), _CHECKSUM: ""}
-        nudge = resource(wanted["apiVersion"], wanted["kind"], wanted["metadata"]["name"], {"annotations": annotations})
+        annotations = {**(dig(wanted, "metadata", "annotations") or {}), SAS_CHECKSUM: ""}
+        nudge = new_object(
+            wanted["apiVersion"], wanted["kind"], wanted["metadata"]["name"], {"annotations": annotations}
+        )
         patching = {**usual, "apply": None, "state": "patched", "wait_timeout": int(deadline.remaining)}
         run.apply("A new run of the operator", resource_definition=nudge, **patching)
     run.apply("The SASDeployment", resource_definition=wanted, wait_timeout=int(deadline.remaining), **usual)

@@ -119,12 +119,14 @@ class _Sorter:
         for section, paths in listed.items() if isinstance(listed, dict) else [("", None)]:
             if section not in SECTIONS or not isinstance(paths or [], list):
                 raise ConvoyError(
-                    f"{path}: '{section}' is not a list under one of {', '.join(SECTIONS)}.{did_you_mean(section, SECTIONS)}"
+                    f"{path}: '{section}' is not a list under one of "
+                    f"{', '.join(SECTIONS)}.{did_you_mean(section, SECTIONS)}"
                 )
             for entry in map(str, paths or []):
                 if not (entry.startswith(f"{TOP}/") and self._assets.has(entry.removeprefix(f"{TOP}/"))):
                     raise ConvoyError(
-                        f"{path} lists {entry}, which is not in the assets. Give a path that starts with {TOP}/ and exists."
+                        f"{path} lists {entry}, which is not in the assets. "
+                        f"Give a path that starts with {TOP}/ and exists."
                     )
                 self._site.entries.append((section, entry))
 

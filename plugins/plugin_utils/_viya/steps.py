@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import Object
+from ...module_utils._base.findings import is_named
+from ...module_utils._base.objects import Object, new_object
 from ...module_utils._base.words import some
 from ...module_utils._base.yaml_writer import dump
 from ...module_utils._batch.kinds import DEPLOYMENTS, NAMESPACES
 from ...module_utils._cluster import reads
 from .._runs import Run
 from .._versions import compatibility
-from .._versions.minors import numbers, parse_minor
+from .._versions.minors import parse_minor
 from . import (
     cloud_sql,
     deploy_folder,
@@ -27,9 +28,10 @@ from . import (
     phases,
     readiness,
     sas_deployment,
+    updates,
 )
 from .assets import TOP
-from .recipe import Recipe, resource
+from .recipe import Recipe
 
 
 @dataclass
@@ -111,27 +113,11 @@ def _look(run: Run) -> _Present:
 
 def _prepare(run: Run, present: _Present) -> _Plan:
     """All that can fail on this host comes before the first write, here or in the cluster."""
-    settings, old = run.settings, present.release
-    method = settings["viya_method"]
-    order = download.obtain(settings, old.build if old and str(old) == str(settings.release or old) else "")
+    settings, method = run.settings, run.settings["viya_method"]
+    order = download.obtain(settings, updates.build_to_keep(present.release, settings.release))
     plan = _Plan(recipe := Recipe(settings, order.assets, order.licence, present.frozen))
     settings.release = recipe.release
-    if method == "apply" and old and str(old) != str(recipe.release):
-        raise ConvoyError(
-            f"{old} is installed, and viya_method: apply cannot change it to {recipe.release}: "
-            "that needs SAS's own steps. Use the operator or sas-orchestration."
-        )
-    goes_back = old and str(old) == str(recipe.release) and numbers(order.assets.build) < numbers(old.build)
-    if old and goes_back and "versions.installed" not in settings["preflight_waive"]:
-        raise ConvoyError(
-            f"Build {old.build} is installed, and the assets are of the older {order.assets.build}. Viya cannot go back. "
-            "Give the installed build or a newer one."
-        )
-    if method != "operator" and present.sas_deployment:
-        raise ConvoyError(
-            f"The Viya in {settings['NAMESPACE']} has a SASDeployment, whose operator would undo viya_method: {method}. "
-            "Use the operator, or first follow sas-bases/examples/deployment-operator/disassociate."
-        )
+    _refuse_unsafe_change(recipe, present)
     composed = kustomization.compose(recipe)
     run.warnings += composed.warnings
     built = kustomization.build_viya(recipe, composed)
@@ -159,10 +145,24 @@ def _prepare(run: Run, present: _Present) -> _Plan:
     return plan
 
 
+def _refuse_unsafe_change(recipe: Recipe, present: _Present) -> None:
+    """The preflight could not judge assets that were still to be downloaded."""
+    settings = recipe.settings
+    refusal = present.release and updates.obstacle(settings, present.release, recipe.release, recipe.assets.build)
+    if refusal and not is_named(updates.CHECK, settings["preflight_waive"]):
+        raise ConvoyError(f"{refusal.message} {refusal.fix}")
+    if settings["viya_method"] != "operator" and present.sas_deployment:
+        raise ConvoyError(
+            f"The Viya in {settings['NAMESPACE']} has a SASDeployment, whose operator would undo "
+            f"viya_method: {settings['viya_method']}. "
+            "Use the operator, or first follow sas-bases/examples/deployment-operator/disassociate."
+        )
+
+
 def _deploy(run: Run, plan: _Plan, present: _Present, deadline: Deadline) -> None:
     recipe, namespace, method = plan.recipe, run.settings["NAMESPACE"], run.settings["viya_method"]
-    first = [] if present.has_namespace else [resource("v1", "Namespace", namespace, {"labels": installed.OUR_LABEL})]
-    first += [resource("v1", "ConfigMap", installed.STORAGE_RECORD, data=recipe.storage)] if recipe.storage else []
+    first = [] if present.has_namespace else [new_object("v1", "Namespace", namespace, {"labels": installed.OUR_LABEL})]
+    first += [new_object("v1", "ConfigMap", installed.STORAGE_RECORD, data=recipe.storage)] if recipe.storage else []
     if first:
         run.apply("The namespace", resource_definition=first, namespace=namespace, apply=True)
     wanted = installed.Installed(recipe.assets.cadence, recipe.assets.version, recipe.assets.build)

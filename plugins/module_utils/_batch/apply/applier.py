@@ -7,14 +7,13 @@ import time
 
 from ..._base.errors import ConvoyError
 from ..._base.objects import Object, condition, dig, is_false, is_true
-from ..._cluster import reads
 from ..._cluster.cluster import Cluster
-from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
 from ..kinds import CRD, NAMESPACE, Stage, is_builtin, may_run_code, stage_of
-from ..model import Action, Cause, Item, Status, by_collection
+from ..model import Action, Cause, Item, Status
 from ..options import WriteOptions
 from ..plan.serving import find_resource, not_served
+from ..plan.survey import Survey
 from ..progress import Progress
 from .backlog import Backlog
 from .refusals import BRIEFLY, FOREVER, Later, Refused, interpret
@@ -30,7 +29,7 @@ class Applier:
         self._cluster, self._check_mode, self._items = cluster, options.check_mode, items
         self._writer = Writer(cluster.client, options, sharing)
         self.backlog = Backlog(cluster, self._apply, "written")
-        self._surveyed: dict[Item, Object | None] = {}
+        self._survey = Survey(cluster)
         self._namespaces = {item.ref.name: item for item in items if item.ref.type == NAMESPACE}
         self._crds = {_defines(item): item for item in items if item.ref.type == CRD}
         self._runs_code = [item for item in items if may_run_code(item.ref)]
@@ -42,22 +41,14 @@ class Applier:
             items = [
                 item for item in chosen if stage_of(item.ref) is stage and not item.action and item not in self.backlog
             ]
-            self._survey(items)
+            self._survey.take(items, self._has_new_foundation)
             self.backlog.run(items, progress)
+            self._survey.expire()
             if stage is Stage.FOUNDATIONS and not self._check_mode:
                 list(self._cluster.workers.map(self._await_established, self._crds.values()))
 
-    def _survey(self, items: list[Item]) -> None:
-        def one(group: tuple[tuple[Resource, str], list[Item]]) -> None:
-            (resource, namespace), members = group
-            if self._is_new(self._namespaces.get(namespace)) or self._is_new(self._crd_of(members[0])):
-                self._surveyed.update(dict.fromkeys(members))
-                return
-            with contextlib.suppress(ConvoyError):  # each object is then read by itself, and meets the error there
-                found = reads.survey(self._cluster.client, resource, namespace, {item.ref.name for item in members})
-                self._surveyed.update((item, found[item.ref.name]) for item in members if item.ref.name in found)
-
-        list(self._cluster.workers.map(one, by_collection(items).items()))
+    def _has_new_foundation(self, item: Item) -> bool:
+        return self._is_new(self._namespaces.get(item.ref.namespace)) or self._is_new(self._crd_of(item))
 
     def _is_new(self, item: Item | None) -> bool:
         return item is not None and item.action is Action.CREATED
@@ -77,13 +68,10 @@ class Applier:
                 crd.live = self._cluster.client.get(crd.path)
 
     def _apply(self, item: Item) -> None:
-        surveyed = item in self._surveyed
-        live = self._surveyed.pop(item, None)
         self._require_foundations(item)
         if not find_resource(item, self._cluster):
             return self._not_served(item)
-        if not surveyed and item.ref.name:
-            live = self._cluster.client.find(item.path)
+        live = self._survey.live(item)
         if self._check_mode:
             return self._try_out(item, live)
         try:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 
+from ..._base import marks
 from ..._base.errors import ConvoyError
 from ..._base.objects import Object, Ref, dig, entries
 from ..._cluster import reads
@@ -16,7 +17,7 @@ from ..._cluster.errors import ApiError, Unreachable
 from ..kinds import CONFIG_MAPS, NAMESPACE
 from ..model import Action, Item, item_for
 from ..options import WriteOptions
-from ..plan import marks, ownership
+from ..plan import ownership
 from .holds_data import DataGuard
 
 FORMAT = "1"
@@ -27,7 +28,7 @@ class ApplySet:
     def __init__(self, cluster: Cluster, options: WriteOptions, namespace: str) -> None:
         self._cluster, self._options, self.namespace = cluster, options, namespace
         self.id = marks.set_id(namespace, options.apply_set)
-        self.record = Ref("", "ConfigMap", namespace, f"convoy-set-{options.apply_set}")
+        self.record = Ref("", "ConfigMap", namespace, marks.SET_RECORD_PREFIX + options.apply_set)
         self._path = CONFIG_MAPS.path(namespace, self.record.name)
         self._stored: Object | None = None
         self._places: set[Place] = set()

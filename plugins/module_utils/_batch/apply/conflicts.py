@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..._base import paths
+from ..._base import marks, paths
 from ..._base.objects import Object
 from ..._base.words import some
 from ..model import Cause, Field, Item
 from ..options import WriteOptions
-from ..plan import marks, ownership
+from ..plan import ownership
 from ..plan.ownership import Claim
+from .draft import Draft
 from .refusals import Refused
-from .sharing import Draft
 
 
 class Decision(NamedTuple):

@@ -13,8 +13,8 @@ from ..._cluster.errors import ApiError
 from ..kinds import is_builtin
 from ..model import Item
 from ..options import WriteOptions
+from .draft import Draft
 from .rivals import clearing_patch
-from .sharing import Draft
 
 APPLY, CREATE, REPLACE, STRATEGIC, MERGE = "apply", "create", "replace", "strategic-merge", "merge"
 _WIRE = {

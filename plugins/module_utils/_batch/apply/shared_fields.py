@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._base import paths
 from ..._base.objects import Object
-from ..kinds import API_SERVICE, CLAIM, CRD, SAS_DEPLOYMENT, WEBHOOKS
+from ..kinds import API_SERVICE, CLAIM, CRD, SAS_CHECKSUM, SAS_DEPLOYMENT, WEBHOOKS
 
 
 class Share(Enum):
@@ -60,12 +60,7 @@ BUILT_IN = (
     Rule("Route.route.openshift.io", _p("spec.host"), Share.NEVER_SENT, _is_blank),
     *(Rule(kind, _p("data[*]"), Share.CONTROLLERS, _is_blank) for kind in ("Secret", "ConfigMap")),
     # Blanking this redeploys Viya. SAS's samples all have it blank; a patch without a spec blanks it on purpose.
-    Rule(
-        SAS_DEPLOYMENT,
-        _p("metadata.annotations[operator.sas.com/checksum]"),
-        Share.CONTROLLERS,
-        lambda _, b: "spec" in b,
-    ),
+    Rule(SAS_DEPLOYMENT, ("metadata", "annotations", SAS_CHECKSUM), Share.CONTROLLERS, lambda _, body: "spec" in body),
 )
 
 

@@ -2,51 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
 
-from ..._base import paths
-from ..._base.objects import Object, Ref, clone, dig, same
+from ..._base import marks, paths
+from ..._base.objects import Object, Ref, clone, same
 from ..._base.paths import MISSING, Path
 from ..model import Field, Item
 from ..options import WriteOptions
-from ..plan import marks, ownership
+from ..plan import ownership
 from . import takeover
+from .draft import Draft
 from .shared_fields import Rule, Share, rules_with
+from .shared_lists import SharedLists
 
 Autoscaler = Callable[[Item, Object], str]  # names the HPA that governs a live object, if any
-
-
-@dataclass
-class Draft:
-    body: Object
-    live: Object | None
-    whole: bool
-    manager: str
-    pinned: bool = False  # the body holds values of the live object, and is right only for that version of it
-    shared: list[Path] = field(default_factory=list)  # holding these or not is no reason to write
-    preserved: list[Path] = field(default_factory=list)  # conflicts at or below these are theirs
-    left: list[Field] = field(default_factory=list)
-
-    def is_shared(self, path: Path) -> bool:
-        return any(paths.within(path, shared) or paths.within(shared, path) for shared in self.shared)
-
-    def leave(self, path: Path, to: str = "") -> None:
-        """Make the write keep the live value."""
-        holders = ownership.holders(self.live or {}, path)
-        current = paths.get(self.live, path)
-        others_hold_it = any(path in set(ownership.fields(m.tree)) for m in holders if m.name != self.manager)
-        if current is MISSING or (self.whole and others_hold_it):
-            paths.remove(self.body, path)
-        else:  # leaving out a field that only we hold would remove it
-            paths.put(self.body, path, clone(current))
-            self.pinned = True
-        self.shared.append(path)
-        if to:
-            self.left.append(Field(path, to))
 
 
 class Sharing:
@@ -63,7 +32,7 @@ class Sharing:
             _keep_controller_metadata(draft.body, live)
         if self._set_id and item.document.whole:  # what we only patch is not ours to prune
             paths.put(draft.body, ("metadata", "labels", marks.SET_LABEL), self._set_id)
-        lists = _SharedLists(draft)
+        lists = SharedLists(draft)
         for rule in self._rules_for(item.ref):
             if rule.share is Share.PRESERVED:
                 draft.preserved.append(rule.path)
@@ -86,7 +55,7 @@ class Sharing:
         ours = (self._options.manager, self._options.patch_manager)
         return [manager for manager in ownership.holders(draft.live or {}, path) if manager.name not in ours]
 
-    def _share_value(self, draft: Draft, share: Share, path: Path, lists: _SharedLists) -> None:
+    def _share_value(self, draft: Draft, share: Share, path: Path, lists: SharedLists) -> None:
         declared, current = paths.get(draft.body, path), paths.get(draft.live, path)
         others = self._others(draft, path)
         if share is Share.NEVER_SENT:
@@ -130,81 +99,3 @@ def _keep_controller_metadata(body: Object, live: Object) -> None:
         for path in ownership.fields(manager.tree) if manager.name == "kube-controller-manager" else ():
             if path[:2] == ("metadata", "annotations") and len(path) == 3 and paths.get(body, path) is MISSING:
                 paths.put(body, path, paths.get(live, path))
-
-
-class _SharedLists:
-    """managedFields cannot say who added an entry to an atomic list, so an annotation records which were ours."""
-
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._place = ("metadata", "annotations", marks.entries_annotation(draft.manager))
-        self._record = _read_record(dig(draft.live, *self._place))
-        self._touched = False
-
-    def merge(self, rule: Rule) -> None:
-        draft = self._draft
-        recorded = (path for path in paths.expand(draft.live, rule.path) if paths.render(path) in self._record)
-        dropped = [path for path in recorded if isinstance(paths.get(draft.live, path), list)]
-        for path in dict.fromkeys([*paths.expand(draft.body, rule.path), *(dropped if draft.whole else ())]):
-            declared = paths.get(draft.body, path)
-            if not draft.is_shared(path) and (declared is MISSING or isinstance(declared, list)):
-                self._merge(path, [] if declared is MISSING else declared, rule.keys)
-
-    def _merge(self, path: Path, declared: list[Any], keys: tuple[str, ...]) -> None:
-        draft, name = self._draft, paths.render(path)
-        current = paths.get(draft.live, path)
-        current = current if isinstance(current, list) else []
-        if _is_keyed(draft.live, path):
-            return  # the server merges it entry by entry
-        wanted = {_identity(entry, keys): entry for entry in declared}
-        earlier = self._record.get(name, [])
-        self._record[name], self._touched = list(wanted), True
-        theirs = [e for e in current if _identity(e, keys) not in wanted and _identity(e, keys) not in earlier]
-        merged = [
-            entry if entry in theirs else wanted.pop(_identity(entry, keys))
-            for entry in current
-            if entry in theirs or _identity(entry, keys) in wanted
-        ]
-        merged = [*merged, *wanted.values()] if theirs else declared
-        holder = next((m.name for m in ownership.holders(draft.live or {}, path) if m.name != draft.manager), "")
-        if theirs:
-            draft.left.append(Field(path, holder or "whoever added entries"))
-        if current and holder and same(merged, current):
-            draft.leave(path)
-        else:
-            paths.put(draft.body, path, merged)
-            draft.shared.append(path)
-            draft.pinned = draft.live is not None
-
-    def was_changed_inside_a_list(self, path: Path, declared: Any) -> bool:
-        """Once we write an atomic list, we hold their values in it too. So what we declared is recorded."""
-        live, name = self._draft.live, paths.render(path)
-        entry = next((index for index, step in enumerate(path) if not isinstance(step, str)), None)
-        if entry is None or (live and name not in self._record and _is_keyed(live, path[:entry])):
-            return False
-        earlier, current = self._record.get(name), paths.get(live, path)
-        self._record[name], self._touched = [_identity(declared, ())], True
-        return bool(earlier) and current not in (MISSING, declared) and [_identity(current, ())] != earlier
-
-    def record(self) -> None:
-        if self._touched:
-            paths.put(self._draft.body, self._place, json.dumps(self._record, sort_keys=True, separators=(",", ":")))
-
-
-def _is_keyed(live: Object | None, path: Path) -> bool:
-    held = (leaf for manager in ownership.holders(live or {}, path) for leaf in ownership.fields(manager.tree))
-    return any(len(leaf) > len(path) and paths.within(leaf, path) for leaf in held)
-
-
-def _identity(entry: Any, keys: tuple[str, ...]) -> str:
-    """An entry without keys is known by a digest, since it may be long or secret."""
-    if keys and isinstance(entry, dict) and all(key in entry for key in keys):
-        return "/".join(str(entry[key]) for key in keys)
-    return hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def _read_record(text: Any) -> dict[str, list[str]]:
-    try:
-        return {path: list(names) for path, names in json.loads(text).items()}
-    except (TypeError, ValueError, AttributeError):
-        return {}  # with no record, every entry that we do not declare is someone else's

@@ -31,10 +31,11 @@ def warn_of_undone_writes(items: list[Item], cluster: Cluster, options: WriteOpt
         """Metadata is a fraction of an object, and shows whether any field has left our hands."""
         (resource, namespace), members = group
         with contextlib.suppress(ConvoyError):  # a warning is not worth failing for
-            names = {item.ref.name for item in members}
+            # The wait has followed those whose state has moved on since our write.
+            names = {i.ref.name for i in members if contested or revision(i.live or {}) == revision(i.written or {})}
             found = reads.read_many(cluster.client, resource, namespace, names, metadata_only=True)
             for item in members:
-                lost = _lost_fields(item.written or {}, found[item.ref.name], options)
+                lost = _lost_fields(item.written or {}, found.get(item.ref.name, item.live), options)
                 if lost and (now := cluster.client.find(item.path)):
                     _warn(item, lost, now, options, sharing)
 

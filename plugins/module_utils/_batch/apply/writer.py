@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import random
-from dataclasses import replace
 
-from ..._base import paths
+from ..._base import marks, paths
 from ..._base.objects import Object, condition, dig, is_true, same
 from ..._base.words import some
 from ..._cluster.client import Client
@@ -14,12 +13,13 @@ from ..._cluster.errors import ApiError, Unreachable
 from ..kinds import JOB, is_builtin
 from ..model import Action, Cause, Item
 from ..options import WriteOptions
-from ..plan import compare, marks, ownership
+from ..plan import compare, ownership
 from . import conflicts, takeover
-from .holds_data import DataGuard
+from .draft import Draft
+from .recreation import Recreation
 from .refusals import Later, Refused, immutable_fields
-from .requests import APPLY, CREATE, REPLACE, Sender, Write
-from .sharing import Draft, Sharing
+from .requests import APPLY, REPLACE, Sender, Write
+from .sharing import Sharing
 
 _RACES = 8  # fresh starts for one object, while others write between our read and our write
 
@@ -32,7 +32,7 @@ class Writer:
     def __init__(self, client: Client, options: WriteOptions, sharing: Sharing) -> None:
         self._client, self._options, self._sharing = client, options, sharing
         self._sender = Sender(client, options)
-        self._guard = DataGuard(client)
+        self._recreation = Recreation(client, options, self._sender)
 
     def write(self, item: Item, live: Object | None) -> None:
         """Settles the item, or raises."""
@@ -191,21 +191,8 @@ class Writer:
         return result
 
     def _recreate(self, item: Item, live: Object, why: str) -> None:
-        obstacle, step = (
-            self._guard.reason(item.ref, live),
-            "Restore the earlier value, or move its data and delete it.",
-        )
-        if not obstacle and (self._options.state == "patched" or self._may_be_a_fragment(item, live)):
-            obstacle, step = "a patch is not all of it", "Give the whole object, with apply: true and state: present."
-        if obstacle:
-            raise Refused(
-                Cause(f"{item.ref} was not written: {why}. It is never recreated, as {obstacle}.", step, fatal=True)
-            )
-        if not self._options.recreate:
-            step = "Set recreate: true to delete it and create it again, or restore the earlier value."
-            raise Refused(Cause(f"{item.ref} ({item.document.origin}) was not written: {why}.", step, fatal=True))
         draft = self._sharing.draft(item, None)
-        self._check_replacement(item, draft)
+        self._recreation.require_safe(item, live, draft, why)
         item.note = f"recreated, as {why}"
         if self._options.check_mode:
             return self._settle(item, Action.UPDATED, draft.body)
@@ -213,25 +200,6 @@ class Writer:
         options = {"propagationPolicy": "Background", "preconditions": {"uid": live["metadata"]["uid"]}}
         self._client.request("DELETE", item.path, options)
         raise _Again
-
-    def _may_be_a_fragment(self, item: Item, live: Object) -> bool:
-        """A patch replaces an object only if it plainly is all of it, or the object is a Job or Pod of its own making."""
-        body = item.document.body
-        if item.document.whole or item.ref.type in (JOB, "Pod"):
-            return not item.document.whole and ownership.applied_by(live, self._options.manager) is not None
-        undeclared = set(live) - set(body) - {"status", "type"} or set(live.get("data") or ()) - set(
-            body.get("data") or ()
-        )
-        return bool(undeclared) or "spec" in live
-
-    def _check_replacement(self, item: Item, draft: Draft) -> None:
-        """The server validates and admits before it looks at the name, so "already exists" means valid."""
-        try:
-            self._sender.send(item, replace(self._sender.first_choice(item, draft), form=CREATE), dry=True)
-        except ApiError as error:
-            in_own_use = error.status == 422 and all("already allocated" in str(c.get("message")) for c in error.causes)
-            if error.reason != "AlreadyExists" and not (error.causes and in_own_use):
-                raise
 
     def _settle(self, item: Item, action: Action, obj: Object) -> None:
         item.action, item.attempted, item.causes = item.attempted or action, None, []

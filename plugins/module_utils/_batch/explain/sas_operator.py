@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from ..._base.objects import Object, dig, entries, ref_of
-from ..kinds import DEPLOYMENTS, PODS
+from ..kinds import DEPLOYMENTS, PODS, SAS_CHECKSUM
 from ..model import Cause, LogSource
 from ..readiness.sas_deployment import NOT_PICKED_UP, newest_reconcile_pod, state_of
 from .evidence import Evidence
@@ -79,7 +79,7 @@ def failure(obj: Object, log: list[str]) -> Cause:
         line for line in decisive_lines(log_messages(log)) if _TROUBLE.search(line) and not _OPERATION.match(line)
     ]
     lines = list(dict.fromkeys([*(line for line in lines if not (from_log and _OPERATION.match(line))), *from_log]))
-    step = "Fix that, then blank the annotation operator.sas.com/checksum to make the operator try again."
+    step = f"Fix that, then blank the annotation {SAS_CHECKSUM} to make the operator try again."
     for pattern, remedy in _REMEDIES:
         if match := next(filter(None, (re.search(pattern, line) for line in lines)), None):
             step = remedy.format(**match.groupdict())

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._base.marks import is_ours
 from ..._base.objects import Object, same
 from ..._base.paths import MISSING, Entry
 from ..._base.quantities import amount
 from .defaults import filled_in
-from .marks import is_ours
 from .ownership import SELF, Tree, step_of
 
 _VOLATILE = frozenset({"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp", "selfLink"})

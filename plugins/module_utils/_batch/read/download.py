@@ -3,55 +3,52 @@
 from __future__ import annotations
 
 import base64
-import http.client
-import urllib.error
 import urllib.request
 from collections.abc import Mapping
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ..._base import files
 from ..._base.errors import ConvoyError
-from ..._cluster import tls
 from ..._cluster.errors import looks_like_html
-from ..._cluster.proxies import choose_proxy
 from ..._cluster.transport import describe
+from ..._cluster.web import Web
 
 _SECONDS = 30
 
 
 def download(url: str, env: Mapping[str, str]) -> tuple[str, str]:
     """The URL without its login and query, which may be secret, and the text."""
-    name = "the URL in src"
     try:
         parts = urlsplit(url)
-        login, _, address = parts.netloc.rpartition("@")
-        name = f"{parts.scheme}://{address}{parts.path}"
-        request = urllib.request.Request(quote(parts._replace(netloc=address).geturl(), safe="%/:?&=@[]+,;~!$'()*#"))
-        if login and parts.scheme == "ftp":
-            request.full_url = url
-        elif login:
-            request.add_unredirected_header(
-                "Authorization", f"Basic {base64.b64encode(unquote(login).encode()).decode()}"
-            )
-        with _opener(name, env).open(request, timeout=_SECONDS) as reply:
-            data = reply.read(files.MAX_BYTES + 1)
-            if getattr(reply, "length", 0) and len(data) <= files.MAX_BYTES:
-                raise OSError("the download broke off")
-    except urllib.error.HTTPError as error:
-        raise ConvoyError(f"Cannot download {name}: HTTP {error.code}. Check the URL and your access to it.") from None
-    except (OSError, http.client.HTTPException, ValueError) as error:
-        cause = "it is not a valid URL" if type(error) in (ValueError, http.client.InvalidURL) else describe(error)
-        raise ConvoyError(f"Cannot download {name}: {cause}. Check the URL and the proxy settings.") from None
+    except ValueError:
+        raise ConvoyError("The URL in src is not valid. Correct it.") from None
+    login, _at, address = parts.netloc.rpartition("@")
+    name = f"{parts.scheme}://{address}{parts.path}"
+    try:
+        data = _by_ftp(url) if parts.scheme == "ftp" else _by_http(parts._replace(netloc=address).geturl(), login, env)
+    except ConvoyError as error:
+        raise ConvoyError(
+            f"Cannot download {name}: {error}. Check the URL, your access to it, and the proxy."
+        ) from None
     files.check_size(len(data), name)
     if looks_like_html(data):
         raise ConvoyError(f"{name} is an HTML page, not a manifest. Use the URL of the raw file.")
     return name, files.decode(data, name)
 
 
-def _opener(url: str, env: Mapping[str, str]) -> urllib.request.OpenerDirector:
-    proxies = {}
-    if proxy := choose_proxy(url, {}, None, env):
-        login = f"{quote(proxy.login, safe=':')}@" if proxy.login else ""
-        proxies = dict.fromkeys(("http", "https", "ftp"), proxy.url.replace("://", f"://{login}"))
-    secure = urllib.request.HTTPSHandler(context=tls.context_for({}, "", env))
-    return urllib.request.build_opener(urllib.request.ProxyHandler(proxies), secure)
+def _by_http(url: str, login: str, env: Mapping[str, str]) -> bytes:
+    headers = {"Authorization": f"Basic {base64.b64encode(unquote(login).encode()).decode()}"} if login else {}
+    reply = Web(env, _SECONDS).request("GET", url, headers)
+    if reply.status != 200:
+        raise ConvoyError(f"HTTP {reply.status}")
+    return reply.data
+
+
+def _by_ftp(url: str) -> bytes:
+    try:
+        with urllib.request.build_opener().open(url, timeout=_SECONDS) as reply:
+            return bytes(reply.read(files.MAX_BYTES + 1))
+    except OSError as error:
+        raise ConvoyError(describe(error)) from None
+    except ValueError:
+        raise ConvoyError("it is not a valid URL") from None

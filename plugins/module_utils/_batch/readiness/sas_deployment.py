@@ -7,12 +7,13 @@ operator reacts. So after a write a final state counts only once there is proof 
 from __future__ import annotations
 
 from ..._base.objects import Object, dig, entries, epoch
+from ..kinds import SAS_CHECKSUM
 from ..model import Action, Item
 from .verdict import Verdict, failed, pending, ready
 
 RECONCILE_PREFIX = "sas-deployment-operator-reconcile-"
 NOT_PICKED_UP = "the operator has not picked this up"
-_CHECKSUM = ("metadata", "annotations", "operator.sas.com/checksum")
+_CHECKSUM = ("metadata", "annotations", SAS_CHECKSUM)
 _FINAL = {"SUCCEEDED": "Succeeded", "FAILED": "Failed"}  # each with the phase of the Pod that brings it about
 # Of someone else's write we cannot tell whether it calls for a run. If none starts for this long, it did not.
 _OTHERS_WRITE_SECONDS = 60

@@ -51,7 +51,7 @@ class Waiter:
             self._diagnosis.refresh(pending)
             self._mark_unreadable(pending)
             troubled = [*pending, *retries.waiting]
-            self._progress.items = items or awaited
+            self._progress.items = items or [*awaited, *retries.waiting]
             self._progress.waiting(troubled)
             self._progress.causes(group_causes(troubled))
             if troubled:

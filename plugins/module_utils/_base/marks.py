@@ -1,4 +1,4 @@
-"""The labels and annotations that we leave in clusters. Their names and formats are a promise to users."""
+"""The labels, annotations and records that we leave in clusters. Their names and formats are a promise to users."""
 
 from __future__ import annotations
 
@@ -7,6 +7,11 @@ import re
 
 _PREFIX = "convoy.k8s/"
 SET_LABEL = f"{_PREFIX}set"
+CHART_LABEL = f"{_PREFIX}chart"  # the digest of a local chart, which may change without a new version
+INSTALLER_LABEL = f"{_PREFIX}installed-by"  # the role
+PROBE_LABEL = f"{_PREFIX}probe"
+SET_RECORD_PREFIX = "convoy-set-"
+VIYA_RECORD = "convoy-viya"
 
 
 def is_ours(key: str) -> bool:

@@ -1,10 +1,9 @@
-"""The options of helm_batch, and its logic."""
+"""The argument spec of helm_batch, as plain data that module and action plugin share."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from .._base.invocation import Logic
 from .._batch.specs import WAIT_SPEC
 from .._cluster.options import CONNECTION_SPEC
 
@@ -31,9 +30,3 @@ SPEC: dict[str, Any] = {
     "wait": {"type": "bool", "default": True},
     "binary_path": {"type": "str", "default": "helm"},
 }
-
-
-def load() -> Logic:
-    from .task import run
-
-    return run

@@ -1,0 +1,93 @@
+"""Merges our entries into lists that the server treats as one value."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+from ..._base import marks, paths
+from ..._base.objects import Object, dig, same
+from ..._base.paths import MISSING, Path
+from ..model import Field
+from ..plan import ownership
+from .draft import Draft
+from .shared_fields import Rule
+
+
+class SharedLists:
+    """managedFields cannot say who added an entry to an atomic list, so an annotation records which were ours."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._place = ("metadata", "annotations", marks.entries_annotation(draft.manager))
+        self._record = _read_record(dig(draft.live, *self._place))
+        self._touched = False
+
+    def merge(self, rule: Rule) -> None:
+        draft = self._draft
+        recorded = (path for path in paths.expand(draft.live, rule.path) if paths.render(path) in self._record)
+        dropped = [path for path in recorded if isinstance(paths.get(draft.live, path), list)]
+        for path in dict.fromkeys([*paths.expand(draft.body, rule.path), *(dropped if draft.whole else ())]):
+            declared = paths.get(draft.body, path)
+            if not draft.is_shared(path) and (declared is MISSING or isinstance(declared, list)):
+                self._merge(path, [] if declared is MISSING else declared, rule.keys)
+
+    def _merge(self, path: Path, declared: list[Any], keys: tuple[str, ...]) -> None:
+        draft, name = self._draft, paths.render(path)
+        current = paths.get(draft.live, path)
+        current = current if isinstance(current, list) else []
+        if _is_keyed(draft.live, path):
+            return  # the server merges it entry by entry
+        wanted = {_identity(entry, keys): entry for entry in declared}
+        earlier = self._record.get(name, [])
+        self._record[name], self._touched = list(wanted), True
+        theirs = [e for e in current if _identity(e, keys) not in wanted and _identity(e, keys) not in earlier]
+        merged = [
+            entry if entry in theirs else wanted.pop(_identity(entry, keys))
+            for entry in current
+            if entry in theirs or _identity(entry, keys) in wanted
+        ]
+        merged = [*merged, *wanted.values()] if theirs else declared
+        holder = next((m.name for m in ownership.holders(draft.live or {}, path) if m.name != draft.manager), "")
+        if theirs:
+            draft.left.append(Field(path, holder or "whoever added entries"))
+        if current and holder and same(merged, current):
+            draft.leave(path)
+        else:
+            paths.put(draft.body, path, merged)
+            draft.shared.append(path)
+            draft.pinned = draft.live is not None
+
+    def was_changed_inside_a_list(self, path: Path, declared: Any) -> bool:
+        """Once we write an atomic list, we hold their values in it too. So what we declared is recorded."""
+        live, name = self._draft.live, paths.render(path)
+        entry = next((index for index, step in enumerate(path) if not isinstance(step, str)), None)
+        if entry is None or (live and name not in self._record and _is_keyed(live, path[:entry])):
+            return False
+        earlier, current = self._record.get(name), paths.get(live, path)
+        self._record[name], self._touched = [_identity(declared, ())], True
+        return bool(earlier) and current not in (MISSING, declared) and [_identity(current, ())] != earlier
+
+    def record(self) -> None:
+        if self._touched:
+            paths.put(self._draft.body, self._place, json.dumps(self._record, sort_keys=True, separators=(",", ":")))
+
+
+def _is_keyed(live: Object | None, path: Path) -> bool:
+    held = (leaf for manager in ownership.holders(live or {}, path) for leaf in ownership.fields(manager.tree))
+    return any(len(leaf) > len(path) and paths.within(leaf, path) for leaf in held)
+
+
+def _identity(entry: Any, keys: tuple[str, ...]) -> str:
+    """An entry without keys is known by a digest, since it may be long or secret."""
+    if keys and isinstance(entry, dict) and all(key in entry for key in keys):
+        return "/".join(str(entry[key]) for key in keys)
+    return hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _read_record(text: Any) -> dict[str, list[str]]:
+    try:
+        return {path: list(names) for path, names in json.loads(text).items()}
+    except (TypeError, ValueError, AttributeError):
+        return {}  # with no record, every entry that we do not declare is someone else's

@@ -1,0 +1,101 @@
+"""The objects that a wait by kinds and labels is for."""
+
+from __future__ import annotations
+
+from ..._base.errors import ConvoyError
+from ..._base.label_selectors import Selector
+from ..._base.objects import Object, dig, entries, revision
+from ..._cluster import reads
+from ..._cluster.cluster import Cluster
+from ..._cluster.discovery import Resource
+from ..._cluster.errors import ApiError
+from ..._cluster.watch import Scope
+from .. import kinds
+from ..model import Action, Item, item_for
+from ..readiness.sas_deployment import RECONCILE_PREFIX
+
+# What is looked at in a namespace when no kinds are given. The last two are there for rewrite loops.
+USUAL_KINDS = (
+    *(kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB, "Pod", kinds.CLAIM, "Service"),
+    *(kinds.SAS_DEPLOYMENT, "ServiceAccount", "ConfigMap"),
+)
+# Every namespace has these, so they do not show that anything was deployed.
+_FURNITURE = {("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")}
+
+
+class Selection:
+    def __init__(
+        self, cluster: Cluster, namespace: str, named: list[str], selector: Selector, warnings: list[str]
+    ) -> None:
+        """`named` are the kinds that the user gave, if any."""
+        self._cluster, self._namespace, self._named, self._selector = cluster, namespace, named, selector
+        self._warnings = warnings
+        self._scopes = [
+            Scope(resource, namespace if resource.namespaced else "", None, str(selector))
+            for resource in _resources(cluster, named)
+        ]
+
+    def admits(self, obj: Object) -> bool:
+        # A selector may match the Pods of a workload and not the workload.
+        lasting_pod = bool(self._selector) and dig(obj, "spec", "restartPolicy") == "Always"
+        return bool(self._named) or lasting_pod or _is_top_level(obj)
+
+    def await_any(self) -> tuple[list[Item], dict[Scope, int]]:
+        """The objects once there are some, and for each scope the resource version to watch from."""
+        while True:
+            items, versions = self._list()
+            if any(self._named or (item.ref.kind, item.ref.name) not in _FURNITURE for item in items):
+                return items, versions
+            if self._cluster.deadline.passed:
+                what = " or ".join(self._named) or "workload or other object"
+                labels = f" with the labels {self._selector}" if self._selector else ""
+                raise ConvoyError(
+                    f"There is no {what}{labels} in the namespace {self._namespace}. "
+                    "Check namespace, kinds and label_selectors."
+                )
+            self._cluster.deadline.sleep(1)
+
+    def _list(self) -> tuple[list[Item], dict[Scope, int]]:
+        items, versions = [], {}
+        for scope in self._scopes:
+            try:
+                pages = list(
+                    reads.pages(self._cluster.client, scope.resource, scope.namespace, {"labelSelector": scope.labels})
+                )
+            except ApiError as error:
+                if self._named or error.status != 403:
+                    raise
+                warning = f"This user may not list {scope.resource.plural}, so they were not checked."
+                if warning not in self._warnings:
+                    self._warnings.append(warning)
+                continue
+            found = (obj for page in pages for obj in page["items"] if self.admits(obj))
+            items += [item_for(obj, scope.resource, Action.UNCHANGED) for obj in found]
+            versions[scope] = revision(pages[-1])
+        return items, versions
+
+
+def _resources(cluster: Cluster, named: list[str]) -> list[Resource]:
+    if not named:
+        usual = (cluster.discovery.find_in_group(*reversed(kind.partition(".")[::2])) for kind in USUAL_KINDS)
+        return list(filter(None, usual))
+    found = {kind: cluster.discovery.find_anywhere(kind) for kind in named}
+    if unknown := [kind for kind, resource in found.items() if resource is None]:
+        raise ConvoyError(
+            f"kinds: the cluster does not serve {', '.join(unknown)}. Write Kind, or Kind.group for a custom one."
+        )
+    return list(dict.fromkeys(filter(None, found.values())))
+
+
+def _is_top_level(obj: Object) -> bool:
+    """A Pod or Job of a controller is judged through its owner, which knows whether its failure matters."""
+    owners = [owner for owner in entries(obj, "metadata", "ownerReferences") if owner.get("controller")]
+    if obj["kind"] == "Pod":
+        return not any(owner.get("apiVersion") in ("apps/v1", "batch/v1", "v1") for owner in owners)
+    return not (
+        obj["kind"] == "Job" and (any(owner.get("kind") == "CronJob" for owner in owners) or _is_reconcile_job(obj))
+    )
+
+
+def _is_reconcile_job(obj: Object) -> bool:
+    return str(dig(obj, "metadata", "name")).startswith(RECONCILE_PREFIX)

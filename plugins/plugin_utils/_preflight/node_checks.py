@@ -1,0 +1,80 @@
+"""Checks of the nodes: that they are ready, large enough, and labelled as Viya expects."""
+
+from __future__ import annotations
+
+from ...module_utils._base.findings import Finding, failure, or_passed, passed, warning
+from ...module_utils._base.objects import Object, condition, dig, entries, is_true
+from ...module_utils._base.quantities import amount
+from ...module_utils._base.words import count, some
+from ...module_utils._batch import kinds
+from .site import Site
+
+CLASS = "workload.sas.com/class"
+_CLASSES = ("stateless", "stateful", "compute", "cas", "connect", "cascontroller", "casworker", "singlestore")
+# The containers of a measured single-replica Viya request 12 CPUs and 36 GiB, before CAS, PostgreSQL and search.
+_LEAST_CPU, _LEAST_GIB = 16, 64
+
+
+def _taints(node: Object) -> list[Object]:
+    return [taint for taint in entries(node, "spec", "taints") if taint.get("effect") != "PreferNoSchedule"]
+
+
+def _usable_nodes(site: Site) -> list[Object]:
+    ready = (node for node in site.objects(kinds.NODES) if is_true(condition(node, "Ready")))
+    return [n for n in ready if not dig(n, "spec", "unschedulable") and all(t.get("key") == CLASS for t in _taints(n))]
+
+
+def nodes(site: Site) -> Finding:
+    listed = site.objects(kinds.NODES)
+    unready = [node["metadata"]["name"] for node in listed if not is_true(condition(node, "Ready"))]
+    if len(unready) == len(listed):
+        return failure(
+            f"The cluster has no ready node{f' ({some(unready)})' if unready else ''}.",
+            "Bring up a node; on a private EKS, run eks_preflight.",
+        )
+    if unready:
+        return warning(f"Not ready: {some(unready)}.", "See kubectl describe node.")
+    return passed(f"{count(len(listed), 'node')}, all ready.")
+
+
+def capacity(site: Site) -> Finding:
+    cpu, memory = (
+        sum(amount(dig(n, "status", "allocatable", key)) or 0 for n in _usable_nodes(site)) for key in ("cpu", "memory")
+    )
+    have = f"The nodes that Viya can use have {float(cpu):.0f} CPUs and {float(memory) / 2**30:.0f} GiB allocatable"
+    if cpu < _LEAST_CPU or memory < _LEAST_GIB * 2**30:
+        return warning(
+            f"{have}; the smallest Viya needs about {_LEAST_CPU} and {_LEAST_GIB}.",
+            "Add nodes, unless the pools scale up by themselves.",
+        )
+    return passed(f"{have}.")
+
+
+def workload_classes(site: Site) -> list[Finding]:
+    """Only ever a warning, since a pool may have scaled to zero."""
+    listed, usable = site.objects(kinds.NODES), _usable_nodes(site)
+    problems = []
+    for node in listed:
+        label = dig(node, "metadata", "labels", CLASS)
+        tainted = [taint.get("value") for taint in _taints(node) if taint.get("key") == CLASS]
+        if any(value not in _CLASSES for value in filter(None, (label, *tainted))) or (
+            tainted and label not in tainted
+        ):
+            taint = some(map(str, tainted)) or "missing"
+            text = f"On {node['metadata']['name']}, the {CLASS} label is {label or 'missing'} and the taint is {taint}."
+            problems.append(warning(text, f"Give both the same value, one of {', '.join(_CLASSES[:4])}."))
+    labelled = {str(dig(node, "metadata", "labels", CLASS)) for node in usable}
+    needed = ["compute"] * site.settings["V4_WORKLOAD_ORCHESTRATOR_ENABLED"]
+    needed += ["cas"] * (site.settings.cfg("ENABLE_CAS") and not labelled & {"cascontroller", "casworker"})
+    if lacking := [name for name in needed if name not in labelled]:
+        problems.append(
+            warning(
+                f"No usable node is labelled {CLASS}={' or '.join(lacking)}.",
+                "Label some, unless such a pool scales up from zero.",
+            )
+        )
+    if not any(all(t.get("value") in ("stateless", "stateful") for t in _taints(node)) for node in usable):
+        problems.append(
+            warning("Every node has a taint that Viya's services do not tolerate.", "Add a stateless or stateful pool.")
+        )
+    return or_passed(problems[:5], "The nodes' classes and taints suit Viya.")

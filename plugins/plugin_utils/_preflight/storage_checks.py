@@ -1,0 +1,61 @@
+"""Checks that the StorageClasses which Viya will name exist, or will."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._base.findings import Finding, failure, passed, warning
+from ...module_utils._base.objects import dig
+from ...module_utils._base.words import some
+from ...module_utils._batch import kinds
+from .._baseline import storage_classes as baseline_classes
+from .._viya.installed import STORAGE_RECORD, frozen_storage
+from .site import Site
+
+
+def _named_classes(site: Site) -> dict[str, str]:
+    settings = site.settings
+    named = {settings.cfg(name): f"V4_CFG_{name}" for name in ("RABBITMQ_STORAGECLASS", "STORAGECLASS")}
+    if recorded := [v for k, v in frozen_storage(site.cluster, site.namespace).items() if k.endswith("-class")]:
+        return {**dict.fromkeys(recorded, f"the ConfigMap {STORAGE_RECORD}"), **named}
+    for role, server in settings.servers.items():
+        for key in ("postgres_storage_class", "backrest_storage_class") if server["internal"] else ():
+            own = server[key] != settings.cfg("CRUNCHY_STORAGECLASS")
+            named.setdefault(
+                server[key], f"V4_CFG_POSTGRES_SERVERS.{role}.{key}" if own else "V4_CFG_CRUNCHY_STORAGECLASS"
+            )
+    return named
+
+
+def storage_classes(site: Site) -> Iterator[Finding]:
+    settings, listed = site.settings, site.objects(kinds.STORAGE_CLASSES)
+    present = {obj["metadata"]["name"] for obj in listed}
+    coming = baseline_classes.class_names(settings)
+    for name, variable in _named_classes(site).items():
+        if name in present or (name in coming and site.will_run("baseline")):
+            yield passed(
+                f"The StorageClass {name} exists."
+                if name in present
+                else f"The baseline will create the StorageClass {name}."
+            )
+            continue
+        if name in coming:
+            fix = "Run the baseline first."
+        elif name.startswith("gp3-") and settings["PROVIDER"] == "aws":
+            fix = "Set EBS_CSI_DRIVER_ACCOUNT and run the baseline, or create the class."
+        elif (
+            name in ("sas", "pg-storage")
+            and not settings.cfg("RWX_FILESTORE_ENDPOINT")
+            and settings.cfg("MANAGE_STORAGE")
+        ):
+            fix = "Set V4_CFG_RWX_FILESTORE_ENDPOINT (or TFSTATE) and run the baseline, or name a class that exists."
+        else:
+            fix = f"Create it, or name one of: {some(sorted(present | coming), 8) or '(there are none)'}."
+        yield failure(f"The StorageClass {name}, which {variable} names, does not exist.", fix)
+    defaults = [
+        o["metadata"]["name"]
+        for o in listed
+        if dig(o, "metadata", "annotations", baseline_classes.DEFAULT_CLASS) == "true"
+    ]
+    if len(defaults) > 1:
+        yield warning(f"Several StorageClasses are the default: {some(defaults)}.", "Unmark all but one.")

@@ -1,0 +1,34 @@
+"""What may become of a Viya that is installed."""
+
+from __future__ import annotations
+
+from ...module_utils._base.findings import Finding, failure
+from .._settings.model import Settings
+from .._versions.minors import numbers
+from .._versions.releases import Release
+from .installed import Installed
+
+CHECK = "versions.installed"
+
+
+def build_to_keep(present: Installed | None, wanted: Release | None) -> str:
+    """The installed build, unless another release is asked for."""
+    return present.build if present and str(present) == str(wanted or present) else ""
+
+
+def obstacle(settings: Settings, present: Installed, wanted: Release, build: str) -> Finding | None:
+    """`build` is that of the assets, if they are here yet."""
+    old = settings.table.find(present.version, present.cadence)
+    if old != wanted and settings["viya_method"] == "apply":
+        return failure(
+            f"{old} is installed, and viya_method: apply cannot change it to {wanted}.",
+            "A change of version needs SAS's own steps: use the operator or sas-orchestration.",
+        )
+    older_build = old == wanted and build and numbers(build) < numbers(present.build)
+    if wanted.order[0] < old.order[0] or older_build:
+        asked = f"its build {build}" if older_build else wanted
+        return failure(
+            f"{old} (build {present.build}) is installed, and {asked} would be a downgrade.",
+            "Viya cannot go back. Choose this release or a later one.",
+        )
+    return None

@@ -5,6 +5,7 @@ from hypothesis import settings
 
 from lab import Cluster, client_programs, why_no_kubelet
 from lab.environment import NO_REAL_AWS, leads_elsewhere
+from lab.sshd import why_no_sshd
 from support.playbooks import Playbooks
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -16,8 +17,8 @@ os.environ.update(NO_REAL_AWS)
 
 
 def pytest_configure(config):
-    if os.environ.get("CONVOY_REQUIRE_KUBELET") and (obstacle := why_no_kubelet()):
-        raise pytest.UsageError(f"CONVOY_REQUIRE_KUBELET is set, but {obstacle}")
+    if os.environ.get("CONVOY_REQUIRE_ALL") and (obstacle := why_no_kubelet() or why_no_sshd()):
+        raise pytest.UsageError(f"CONVOY_REQUIRE_ALL is set, but {obstacle}")
 
 
 @pytest.fixture(scope="session")
@@ -39,6 +40,17 @@ def real_cluster():
         pytest.skip(obstacle)
     with Cluster("real") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def moto():
+    """The URL of a stand-in for AWS."""
+    from moto.server import ThreadedMotoServer  # it takes seconds
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ import contextlib
 import json
 import socket
 import sys
-import time
 
 import pytest
+import yaml
 
 from ansible_collections.convoy.k8s.plugins.module_utils._cluster import connection
 from lab import pki, relay
 from support import objects as o
-from support import tasks
+from support import oidc, tasks
 from support.gateway import QuietHandler, Server
 
 
@@ -134,12 +134,25 @@ def test_exec_plugin_that_fails_ends_the_task(cluster, script, expected):
     assert "secret-ish" not in message
 
 
-def test_oidc_auth_provider(space):
-    claims = base64.urlsafe_b64encode(json.dumps({"exp": int(time.time()) + 3600}).encode()).decode().rstrip("=")
-    token = f"e30.{claims}.c2ln"
-    space.gateway.accepts = lambda header: header == f"Bearer {token}"
-    space.gateway.kubeconfig["users"][0]["user"] = {"auth-provider": {"name": "oidc", "config": {"id-token": token}}}
-    space.apply(o.config_map()).ok()
+def test_oidc_token_is_refreshed_once_and_saved_if_asked(space, tmp_path):
+    path = tmp_path / "kubeconfig"
+    with oidc.provider(tmp_path) as issuer:
+        space.gateway.accepts = lambda header: header == f"Bearer {issuer.token}"
+        space.gateway.kubeconfig["users"][0]["user"] = issuer.user
+        path.write_text(json.dumps(space.gateway.kubeconfig))
+        for _ in range(2):
+            space.apply(o.config_map(), kubeconfig=str(path), persist_config=True).ok()
+    saved = yaml.safe_load(path.read_text())["users"][0]["user"]["auth-provider"]["config"]
+    assert saved == {**issuer.user["auth-provider"]["config"], "id-token": issuer.token, "refresh-token": "second"}
+    assert (issuer.requests, path.stat().st_mode & 0o077) == (2, 0)
+
+
+def test_oidc_issuer_that_is_not_trusted_gets_no_request(space, tmp_path):
+    with oidc.provider(tmp_path) as issuer:
+        del issuer.user["auth-provider"]["config"]["idp-certificate-authority-data"]
+        space.gateway.kubeconfig["users"][0]["user"] = issuer.user
+        assert "could not refresh its token" in space.apply(o.config_map()).error()
+    assert issuer.requests == 0
 
 
 def test_impersonation_sends_each_group(cluster):

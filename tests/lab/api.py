@@ -39,7 +39,7 @@ class Api:
         return reply
 
     def call(self, method, path, body=None):
-        return self._send(method, path, body).json()
+        return json.loads(self._send(method, path, body).data)
 
     def get(self, path):
         """The object, or None if there is none."""
@@ -51,7 +51,7 @@ class Api:
             return None
 
     def patch(self, path, body, kind="merge"):
-        return self._send("PATCH", path, body, PATCH_TYPES[kind]).json()
+        return json.loads(self._send("PATCH", path, body, PATCH_TYPES[kind]).data)
 
     def metric(self, name):
         """The API server's samples of that name, by their labels as it prints them."""

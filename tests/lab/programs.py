@@ -1,4 +1,4 @@
-"""Installs the Kubernetes programs from conda-forge, once, into the user's cache folder."""
+"""Installs Kubernetes and other programs from conda-forge, once, into the user's cache folder."""
 
 import fcntl
 import os
@@ -25,6 +25,14 @@ def client_programs():
 
 def helm_3():
     return _environment("helm-3", ["kubernetes-helm=3"]) / "helm"
+
+
+def python(version):
+    return _environment(f"python-{version}", [f"python={version}"]) / "python"
+
+
+def actionlint():
+    return _environment("actionlint", ["actionlint"]) / "actionlint"
 
 
 def uv(*arguments):

@@ -6,15 +6,20 @@ fails, sees only this process's environment, and lets the last file's current-co
 
 from __future__ import annotations
 
+import base64
 import os
+import ssl
 
 from .._base.errors import ConvoyError, missing_library
 from .._base.files import read_text
-from .._base.objects import Object, clone, dig, entries
+from .._base.objects import Object, dig, entries
 from .._base.private_files import replace_text
 from .._base.yaml_writer import dump
 from . import kubeconfig
 from .connection import Connection
+from .tls import pem
+
+_AUTHORITY = "idp-certificate-authority"
 
 
 def provider_token(connection: Connection) -> str:
@@ -26,12 +31,15 @@ def provider_token(connection: Connection) -> str:
 
     context = connection.context
     provider = context.user["auth-provider"]
-    before = clone(provider)
+    before = dig(provider, "config") or {}
+    after = {**before, f"{_AUTHORITY}-data": _issuer_authority(before, connection)}
     config = {
         "current-context": "c",
         "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
         "clusters": [{"name": "c", "cluster": {"server": connection.server}}],
-        "users": [{"name": "u", "user": {"auth-provider": provider}}],  # refreshed in place
+        "users": [
+            {"name": "u", "user": {"auth-provider": {"name": dig(provider, "name"), "config": after}}}
+        ],  # refreshed in place
     }
     loaded = Configuration()
     problem = "gave no token"
@@ -44,9 +52,19 @@ def provider_token(connection: Connection) -> str:
         raise ConvoyError(
             f"The kubeconfig's auth-provider '{dig(provider, 'name')}' {problem}. Log in again, or use an exec plugin."
         )
-    if connection.persist and context.user_file and provider != before:
-        _save(context.user_file, context.user_name, provider)
+    if renewed := {key: after[key] for key in after if key != f"{_AUTHORITY}-data" and after[key] != before.get(key)}:
+        before.update(renewed)
+        if connection.persist and context.user_file:
+            _save(context.user_file, context.user_name, provider)
     return str(token)
+
+
+def _issuer_authority(config: Object, connection: Connection) -> str:
+    """Given none, the library would believe any issuer, and send the refresh token wherever that says."""
+    import certifi  # it comes with the library
+
+    usual = connection.env.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile or certifi.where()
+    return base64.b64encode((pem(config, _AUTHORITY) or read_text(usual, "the trusted CAs")).encode()).decode()
 
 
 def _save(path: str, user: str, provider: Object) -> None:

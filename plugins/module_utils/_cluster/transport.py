@@ -28,6 +28,10 @@ _WATCHES = 64  # kept open beside the requests in flight
 
 
 def pool_for(proxy: Proxy | None, **settings: Any) -> urllib3.PoolManager:
+    if not hasattr(
+        urllib3, "BaseHTTPResponse"
+    ):  # version 1 cannot hand an IP address to OpenSSL, and checks names itself
+        settings["ssl_context"].check_hostname = False
     if proxy is None:
         return urllib3.PoolManager(**settings)
     if not proxy.url.startswith("socks"):
@@ -45,16 +49,23 @@ def pool_for(proxy: Proxy | None, **settings: Any) -> urllib3.PoolManager:
 
 def root_cause(error: BaseException) -> BaseException:
     """urllib3 wraps the system's error, which says it best, in several of its own."""
-    for inner in (getattr(error, "reason", None), *error.args, error.__cause__):
+    implied = error.__context__ if isinstance(error, urllib3.exceptions.NewConnectionError) else None  # in version 1
+    for inner in (getattr(error, "reason", None), *error.args, error.__cause__, implied):
         if isinstance(inner, BaseException):
             return root_cause(inner)
     return error
 
 
+def is_untrusted(error: BaseException) -> bool:
+    """The second is urllib3 1's own error, whose place varies."""
+    cause = root_cause(error)
+    return isinstance(cause, ssl.SSLCertVerificationError) or type(cause).__name__ == "CertificateError"
+
+
 def describe(error: BaseException) -> str:
     cause = root_cause(error)
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({cause.verify_message})"
+    if is_untrusted(cause):
+        return f"its certificate is not trusted ({getattr(cause, 'verify_message', None) or f'name mismatch: {cause}'})"
     return one_line(getattr(cause, "strerror", None) or str(cause) or type(cause).__name__)
 
 
@@ -119,7 +130,7 @@ class Transport:
                 preload_content=not stream,
             )
         except (urllib3.exceptions.HTTPError, OSError) as error:
-            if isinstance(root_cause(error), ssl.SSLCertVerificationError):
+            if is_untrusted(error):
                 raise Untrusted(
                     f"Cannot use {self.connection}: {describe(error)}. "
                     "Give the cluster's CA as ca_cert or in the kubeconfig, and an address that its certificate names."

@@ -1,37 +1,103 @@
-"""The built collection, installed offline outside the checkout."""
+"""The collection as users get it: installed outside the checkout, with no network but loopback."""
 
+import json
+import shutil
+import sys
+
+import pytest
+import yaml
+
+from support import manual
 from support import objects as o
+from support.export import export
+from support.playbooks import Playbooks, check
 from support.shared import ROOT
-from support.viya_order import save_order
+from support.stage import stage
 
-SHIPPED = {"FILES.json", "LICENSE", "MANIFEST.json", "README.md", "requirements.txt"}
+SHIPPED = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md", "bindep.txt", "requirements.txt"}
 FOLDERS = {"changelogs", "docs", "meta", "playbooks", "plugins", "roles"}
 
 
-def test_tarball_is_small_and_runs(playbooks, space):
+def install(playbooks, source):
     folder = playbooks.folder
     playbooks.env |= {
         "ANSIBLE_COLLECTIONS_PATH": str(folder / "installed"),
         "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false",
         "PYTHONPATH": "",
     }
-    playbooks.command("ansible-galaxy", "collection", "build", ROOT).ok()
-    playbooks.command("ansible-galaxy", "collection", "install", "--offline", *folder.glob("*.tar.gz")).ok()
-    installed = folder / "installed/ansible_collections/convoy/k8s"
+    if source == "tarball":  # of the checkout itself, with its environments and caches
+        playbooks.command("ansible-galaxy", "collection", "build", ROOT).ok()
+    [name] = folder.glob("*.tar.gz") if source == "tarball" else [f"git+file://{export(folder / 'repository')}"]
+    playbooks.command("ansible-galaxy", "collection", "install", "--offline", name).ok()
+    return folder / "installed/ansible_collections/convoy/k8s"
+
+
+@pytest.mark.parametrize("source", ["tarball", "git"])
+def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, tmp_path, source):
+    """All that is SAS's, the charts and AWS are stand-ins, and the node is simulated."""
+    playbooks = Playbooks(tmp_path, own_space.cluster)
+    installed = install(playbooks, source)
     assert {path.name for path in installed.iterdir()} == SHIPPED | FOLDERS
     assert sum(path.stat().st_size for path in installed.rglob("*") if path.is_file()) < 3_000_000
 
-    playbooks.play([{"convoy.k8s.k8s_batch_apply": {"definition": o.config_map("m"), "namespace": space.name}}]).ok()
-    assert "m" in space.names("configmaps")
-    variables = {
-        **save_order(folder / "order"),
-        "DEPLOY": False,
-        "DEPLOY_DIR": str(folder / "deploy"),
-        "NAMESPACE": "viya",
-        "V4_CFG_INGRESS_FQDN": "localhost",
-        "V4_CFG_POSTGRES_SERVERS": {"default": {"internal": True}},
-        "preflight_skip": ["inputs.warehouse"],
+    shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
+    [main_job] = manual.blocks("yaml", "README")
+    assert ["changed=1" in playbooks.play(main_job).ok() for _ in range(2)] == [True, False]
+
+    shutil.copy(ROOT / "extensions/molecule/viya/vars/main.yml", tmp_path / "vars.yaml")
+    playbooks.write("kubeconfig", own_space.cluster.config())
+    playbooks.write("terraform.tfstate", {"outputs": {"cluster_name": {"value": "lab"}}})
+    playbooks.write("terraform.tfvars", 'prefix = "viya"\n')
+    commands = [argv for argv in manual.commands(("ansible ", "ansible-playbook ")) if "-e eks_" not in " ".join(argv)]
+    assert {argv[1] for argv in commands} >= {f"convoy.k8s.{path.stem}" for path in installed.glob("playbooks/*")}
+    commands.sort(key=lambda argv: "uninstall" in " ".join(argv))
+    with stage(own_space.api, playbooks.env) as variables:
+        for argv in commands:
+            playbooks.command(*argv, env={**variables, "AWS_ENDPOINT_URL": moto}).ok()
+    assert {"viya", "ingress-nginx"} & set(own_space.names("namespaces")) == set()
+
+
+def test_execution_environment(playbooks):
+    installed = install(playbooks, "tarball")
+    output = playbooks.command("ansible-builder", "introspect", installed.parents[2]).ok()
+    found = yaml.safe_load(output[output.index("---") :])
+    wanted = set((ROOT / "requirements.txt").read_text().split()) - {"PyYAML>=5.4"}  # it comes with ansible-core
+    assert {line.split()[0] for line in found["python"]} >= wanted
+    assert {line.split()[0] for line in found["system"]} == {"openssh-client", "openssh-clients"}
+
+    for name, text in {**manual.files("installing"), "bin/helm": "", "bin/kustomize": ""}.items():
+        playbooks.write(name, text)
+    playbooks.command("ansible-builder", "create").ok()
+    assert list(playbooks.folder.glob("context/_build/*/convoy-k8s-*.tar.gz"))
+
+
+def without(playbooks, *modules):
+    path = playbooks.write("hidden/sitecustomize.py", f"import sys\nsys.modules.update(dict.fromkeys({modules!r}))\n")
+    return {"PYTHONPATH": str(path.parent)}
+
+
+def test_controller_with_nothing_but_ansible_is_told_what_to_install(playbooks):
+    tasks = [
+        check("lookup('convoy.k8s.version_compat', 'lts 2023.03').max == '1.25'"),
+        {"convoy.k8s.k8s_batch_apply": {"definition": o.config_map()}, "ignore_errors": True},
+        {"convoy.k8s.helm_batch": {"releases": []}, "ignore_errors": True},
+        {"ansible.builtin.include_role": {"name": "convoy.k8s.preflight"}},
+    ]
+    output = playbooks.play(tasks, env=without(playbooks, "urllib3", "kubernetes", "jmespath", "boto3", "hcl2")).error()
+    advice = f"{sys.executable} -m pip install urllib3"
+    assert sum(line.startswith("fatal") and advice in line for line in output.splitlines()) == 3, output
+
+
+def test_library_of_one_feature_is_named_when_that_is_used(playbooks, space):
+    apply = {"definition": o.config_map(), "namespace": space.name}
+    provider = space.cluster.config({"auth-provider": {"name": "oidc"}})
+    tfvars = str(playbooks.write("terraform.tfvars", 'prefix = "viya"\n'))
+    needs = {
+        "jmespath": {"convoy.k8s.k8s_batch_apply": {**apply, "wait_rules": [{"kind": "Pod", "ready": "a"}]}},
+        "kubernetes": {"convoy.k8s.k8s_batch_apply": {**apply, "kubeconfig": provider}},
+        "PySocks": {"convoy.k8s.k8s_batch_apply": {**apply, "proxy": "socks5://127.0.0.1:9"}},
+        "'python-hcl2>=8'": {"convoy.k8s.eks_network_info": {"tfvars": tfvars}},
     }
-    config = playbooks.write("vars.yaml", variables)
-    playbooks.command("ansible-playbook", "convoy.k8s.deploy", "--tags=viya,install", f"-eCONFIG={config}").ok()
-    assert (folder / "deploy/sasdeployment.yaml").exists()
+    tasks = [{"convoy.k8s.k8s_batch_apply": apply}, *({**task, "ignore_errors": True} for task in needs.values())]
+    output = playbooks.play(tasks, env=without(playbooks, "kubernetes", "jmespath", "socks", "hcl2")).ok()
+    assert [name for name in needs if json.dumps(f"{sys.executable} -m pip install {name}")[1:] not in output] == []

@@ -14,6 +14,7 @@ import yaml
 
 from lab.api import until
 from lab.environment import COLLECTIONS
+from support import manual
 from support import objects as o
 from support.gateway import QuietHandler, Server
 from support.playbooks import Playbooks, check
@@ -221,13 +222,16 @@ def test_failure_of_150_workloads_fits_on_one_screen(own_space, tmp_path):
     stuck = [
         o.deployment(f"app-{n}", **o.mounting({"persistentVolumeClaim": {"claimName": "data"}})) for n in range(150)
     ]
-    space.apply(*stuck, o.claim(), wait=False).ok()
-    playbooks.write("viya.yaml", as_text(*stuck, o.claim()))
+    stuck.append(o.claim(storage_class="nfs"))
+    [shown] = manual.blocks("text", "README")
+    space.apply(*stuck, wait=False).ok()
+    playbooks.write("viya.yaml", as_text(*stuck))
     task = f"- name: Deploy\n  {APPLY}:\n    src: viya.yaml\n    namespace: {space.name}\n    wait_timeout: 4"
     for result_format in ("json", "yaml"):
         output = playbooks.play(task, env={"ANSIBLE_CALLBACK_RESULT_FORMAT": result_format}).error()
         failure = output[output.index("[ERROR]") : output.index("PLAY RECAP")].strip()
         assert sum(len(line) // 120 + 1 for line in failure.splitlines()) <= 50
+        assert shown.partition(" s.\n")[2].replace("shop/", f"{space.name}/") in failure
 
 
 def test_task_killed_halfway_is_finished_by_the_next_run(space, playbooks):

@@ -1,5 +1,6 @@
 """Apply sets, pruning and recreating."""
 
+import hashlib
 import json
 
 import pytest
@@ -34,6 +35,22 @@ def test_stored_format_1_is_what_we_write_and_read(space):
     space.patch("configmaps", RECORD, {"data": {"format": "2"}})
     assert "Upgrade the collection" in space.apply(o.config_map("new"), **SET).error()
     assert space.writes == []
+
+
+def test_set_as_release_1_0_stored_it_is_merged_and_pruned(space):
+    """Written here without any of our code."""
+    label = {"convoy.k8s/set": "app-" + hashlib.sha256(f"{space.name}/app".encode()).hexdigest()[:10]}
+    entries = {"convoy.k8s/entries.convoy": '{"imagePullSecrets":["dropped"]}'}
+    places = json.dumps([["", "ConfigMap", space.name], ["", "ServiceAccount", space.name]])
+    account = {
+        **o.account("app", "dropped", "theirs"),
+        "metadata": {"name": "app", "labels": label, "annotations": entries},
+    }
+    space.create("configmaps", o.config_map("convoy-set-app", format="1", places=places), "convoy")
+    space.patch("configmaps", "old", o.config_map("old", {"labels": label}), "convoy", "apply")
+    space.patch("serviceaccounts", "app", account, "convoy", "apply")
+    assert space.apply(o.account("app", "new"), **SET).ok().actions == ["updated", "pruned"]
+    assert space.get("serviceaccounts", "app")["imagePullSecrets"] == [{"name": "theirs"}, {"name": "new"}]
 
 
 def test_object_that_only_inherited_the_label_stays(space):

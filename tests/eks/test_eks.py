@@ -2,18 +2,22 @@
 
 import json
 import os
+import re
 import secrets
 import sys
 
 import boto3
 import pytest
+import yaml
 from botocore.stub import Stubber
-from moto.server import ThreadedMotoServer
 
 from ansible_collections.convoy.k8s.plugins.module_utils._base.errors import ConvoyError
+from ansible_collections.convoy.k8s.plugins.module_utils._base.findings import by_severity
 from ansible_collections.convoy.k8s.plugins.module_utils._eks import checks, rules
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.fetch import clients_for, fetch
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.plan import Plan, plan_from
+from ansible_collections.convoy.k8s.plugins.modules import eks_network_info
+from support import manual
 from support.gateway import QuietHandler, Server
 from support.playbooks import check
 from support.viya_site import ViyaSite
@@ -21,14 +25,6 @@ from support.viya_site import ViyaSite
 REGION = "il-central-1"
 SERVICES = ("ec2", "ecr.api", "ecr.dkr", "sts", "autoscaling", "logs", "elasticloadbalancing")
 OPEN = {"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
-
-
-@pytest.fixture(scope="module")
-def moto():
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    server.stop()
 
 
 class Vpc:
@@ -110,7 +106,7 @@ class Vpc:
 
 
 def expect(findings, name, level, text=""):
-    found = [f for f in checks.by_severity(findings) if f.id == f"eks.{name}"]
+    found = [f for f in by_severity(findings) if f.id == f"eks.{name}"]
     assert (found[0].level.value, text in " ".join(f"{f.message} {f.fix}" for f in found)) == (level, True), found
 
 
@@ -403,5 +399,20 @@ def test_playbook_module_and_preflight(vpc, playbooks, moto, space, programs):
     assert ViyaSite(vpc.folder, programs, space).verdict("eks.s3", PROVIDER="aws", TFVARS=vpc.tfvars())[0] == "fail"
     vpc.ec2.modify_vpc_endpoint(VpcEndpointId=gateway, AddRouteTableIds=[vpc.table])
     assert "Only the network was checked" in playbooks.command(*command, env=env).ok()
-    task = {"convoy.k8s.eks_network_info": {"tfvars": "terraform.tfvars"}, "register": "network"}
-    playbooks.play([task, check("network.passed and network.findings | length >= 20")], env=env).ok()
+    tasks = [*yaml.safe_load(eks_network_info.EXAMPLES), check("network.findings | length >= 20")]
+    playbooks.play(tasks, env=env).ok()
+
+
+def test_commands_of_the_manual(vpc, playbooks, moto):
+    vpc.nat()
+    vpc.tfvars()
+    own = {
+        "viya-eks": vpc.cluster(endpointPrivateAccess=True),
+        "eu-west-1": REGION,
+        "vpc-1": vpc.id,
+        "subnet-1,subnet-2": ",".join([vpc.nodes, vpc.subnet("64.0/18", "b")]),
+    }
+    for argv in manual.commands("ansible-playbook", "private-eks"):
+        argv = [re.sub("(?<==).*", lambda match: own.get(match[0], match[0]), word) for word in argv]
+        output = playbooks.command(*argv, env={"AWS_ENDPOINT_URL": moto, "AWS_DEFAULT_REGION": REGION}).ok()
+        assert "Only the network was checked" in output

@@ -1,5 +1,6 @@
 """The public interface as the code has it, one fact on each line: python -m support.interface"""
 
+import datetime
 import json
 import re
 import subprocess
@@ -9,10 +10,14 @@ from pathlib import Path
 import yaml
 
 from ansible_collections.convoy.k8s.plugins.module_utils._base import marks
+from ansible_collections.convoy.k8s.plugins.module_utils._base.findings import Level, passed
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.endpoint import STEPS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._reports.report import Report
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings import tags
-from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.table import SETTINGS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.table import POSTGRES_KEYS, SETTINGS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.installed import STORAGE_RECORD
 
 from .shared import ROOT
 
@@ -42,13 +47,29 @@ def lines():
     for path in ROOT.glob("roles/*/meta/argument_specs.yml"):
         options = yaml.safe_load(path.read_text())["argument_specs"]["main"].get("options", {})
         yield from _entries(f"role {path.parts[-3]} variable ", options)
+    for path in (*ROOT.glob("playbooks/*.yml"), *ROOT.glob("roles/*/tasks/main.yml")):
+        yield from (f"registers {name}" for name in re.findall(r"register: (\w+_result)", path.read_text()))
     yield from (f"playbook {path.stem}" for path in ROOT.glob("playbooks/*.yml"))
+    for group, members in yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["action_groups"].items():
+        yield from (f"group {group} member {member}" for member in members if isinstance(member, str))
     yield from (f"tag {tag}" for tag in tags.ACCEPTED)
-    yield from (f"variable {name} {json.dumps(setting.default)}" for name, setting in SETTINGS.items())
-    yield from (f"finding {name}" for name in (*(check.id for check in CHECKS), *EKS_CHECKS))
-    yield from (f"label {value}" for value in vars(marks).values() if re.fullmatch(r"convoy\.k8s/.+", str(value)))
-    for path in (ROOT / "plugins").rglob("*.py"):
-        yield from (f"label {name}" for name in re.findall(r'"(convoy\.k8s/[\w.-]+)"', path.read_text()))
+    servers = {f"V4_CFG_POSTGRES_SERVERS.*.{key}": setting for key, setting in POSTGRES_KEYS.items()}
+    for name, setting in {**SETTINGS, **servers}.items():
+        yield f"variable {name} {json.dumps(setting.default)}"
+        yield from (f"variable {name} choice {choice}" for choice in setting.choices)
+    probes = re.findall(r'"(probes\.\w+)"', (ROOT / "plugins/plugin_utils/_preflight/probes.py").read_text())
+    yield from (f"finding {name}" for name in (*(check.id for check in CHECKS), *EKS_CHECKS, *STEPS, *probes))
+    yield from (f"finding key {key}" for key in passed("").as_record())
+    yield from (f"finding level {level.value}" for level in Level)
+    yield from (f"report key {key}" for key in Report("", [], datetime.date.min).as_data())
+    yield from _marks()
+
+
+def _marks():
+    yield from (f"label {value}" for name, value in vars(marks).items() if name.endswith("_LABEL"))
+    yield f"label value of the set shop in the namespace web {marks.set_id('web', 'shop')}"
+    yield from (f"annotation {marks.entries_annotation(manager)}" for manager in ("convoy", "a manager"))
+    yield from (f"record {name}" for name in (f"{marks.SET_RECORD_PREFIX}NAME", marks.VIYA_RECORD, STORAGE_RECORD))
 
 
 if __name__ == "__main__":  # it only adds, so that what was taken away still fails the test

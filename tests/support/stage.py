@@ -1,5 +1,6 @@
-"""Runs a command among the stand-ins that the molecule scenarios need: python -m support.stage COMMAND..."""
+"""The stand-ins that a whole install needs. For the molecule scenarios: python -m support.stage COMMAND..."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -13,17 +14,23 @@ from .charts import repository
 from .orders_api import orders_api
 from .sas_reconciler import Operator
 
-kubeconfig = Path(os.environ["KUBECONFIG"])
-config = json.loads(kubeconfig.read_text())
-api = Api(
-    config["clusters"][0]["cluster"]["server"], config["users"][0]["user"]["token"], kubeconfig.with_name("ca.crt")
-)
-with (
-    tempfile.TemporaryDirectory(prefix="convoy-stage-") as folder,
-    repository() as charts,
-    orders_api() as orders,
-    Operator(api, os.environ),
-):
-    stage = {"STAGE_FOLDER": folder, "STAGE_CHARTS": charts.url, "STAGE_ORDERS": orders.url}
-    code = subprocess.call(sys.argv[1:], env={**os.environ, **stage})
-sys.exit(code)
+
+@contextlib.contextmanager
+def stage(api, env):
+    """Yields the environment variables by which the scenarios' vars files find them."""
+    with (
+        tempfile.TemporaryDirectory(prefix="convoy-stage-") as folder,
+        repository() as charts,
+        orders_api() as orders,
+        Operator(api, env),
+    ):
+        yield {"STAGE_FOLDER": folder, "STAGE_CHARTS": charts.url, "STAGE_ORDERS": orders.url}
+
+
+if __name__ == "__main__":
+    kubeconfig = Path(os.environ["KUBECONFIG"])
+    config = json.loads(kubeconfig.read_text())
+    server, token = config["clusters"][0]["cluster"]["server"], config["users"][0]["user"]["token"]
+    with stage(Api(server, token, kubeconfig.with_name("ca.crt")), os.environ) as variables:
+        code = subprocess.call(sys.argv[1:], env={**os.environ, **variables})
+    sys.exit(code)

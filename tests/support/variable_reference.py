@@ -1,9 +1,14 @@
-"""Prints docs/variables.md from the settings table."""
+"""Writes docs/variables.md, and the variables in each role's ansible-doc, from the settings table."""
 
 import itertools
 import json
+import textwrap
+
+import yaml
 
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings import table
+
+from .shared import ROOT
 
 HEAD = """# Variables
 
@@ -18,20 +23,48 @@ as written. As an Ansible variable, a secret is evaluated only if all of it is o
 """
 
 
-def _rows(title, settings):
-    yield f"\n## {title}\n\n| Name | Default | Meaning |\n|---|---|---|"
-    for row in settings:
-        default = "" if row.default in (None, "", [], {}) else f"`{json.dumps(row.default).strip(chr(34))}`"
-        notes = [row.about, ", ".join(f"`{choice}`" for choice in row.choices), "Secret" * row.secret]
-        yield f"| `{row.name}` | {default} | {'. '.join(filter(None, notes))} |"
+# As options, Ansible would evaluate and validate them before the role runs: secrets too, and one mistake at a time.
+MARK = "      # The rest of the description is written by `make docs`.\n"
+ROLE_HEAD = "These may be extra vars, Ansible variables, or keys in the file C(CONFIG); see C(docs/variables.md)."
+SERVER_KEYS = "Keys of a server in V4_CFG_POSTGRES_SERVERS"
 
 
-def page():
-    groups = itertools.groupby(table.SETTINGS.values(), lambda row: row.group)
-    lines = [line for title, rows in groups for line in _rows(title, rows)]
-    lines += _rows("Keys of a server in V4_CFG_POSTGRES_SERVERS", table.POSTGRES_KEYS.values())
+def _default(row):
+    return "" if row.default in (None, "", [], {}) else json.dumps(row.default).strip('"')
+
+
+def _meaning(row, code):
+    return ". ".join(filter(None, [row.about, ", ".join(map(code.format, row.choices)), "Secret" * row.secret]))
+
+
+def _groups(settings):
+    return [(title, list(rows)) for title, rows in itertools.groupby(settings, lambda row: row.group)]
+
+
+def _page():
+    lines = []
+    for title, rows in (*_groups(table.SETTINGS.values()), (SERVER_KEYS, table.POSTGRES_KEYS.values())):
+        lines.append(f"\n## {title}\n\n| Name | Default | Meaning |\n|---|---|---|")
+        lines += (f"| `{r.name}` | {_default(r) and f'`{_default(r)}`'} | {_meaning(r, '`{}`')} |" for r in rows)
     return HEAD + "\n".join(lines) + "\n"
 
 
+def _role(path):
+    role, text = path.parts[-3], path.read_text()
+    groups = _groups(row for row in table.SETTINGS.values() if role in row.parts or row.parts == table.BOTH)
+    lines = [ROLE_HEAD]
+    for title, rows in groups + [(SERVER_KEYS, table.POSTGRES_KEYS.values())] * (role == "viya"):
+        lines.append(f"B({title})")
+        lines += (f"C({r.name}){_default(r) and f' = C({_default(r)})'}. {_meaning(r, 'C({})')}." for r in rows)
+    listed = textwrap.indent(yaml.safe_dump(lines, width=110), " " * 6)
+    return text[: text.index(MARK)] + MARK + listed + text[text.index("    options:") :]
+
+
+def files():
+    roles = {path: _role(path) for path in ROOT.glob("roles/*/meta/argument_specs.yml")}
+    return {ROOT / "docs/variables.md": _page(), **roles}
+
+
 if __name__ == "__main__":
-    print(page(), end="")
+    for path, text in files().items():
+        path.write_text(text)

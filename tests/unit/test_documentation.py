@@ -1,4 +1,6 @@
-"""ansible-doc shows exactly the options that the code takes."""
+"""The documentation and the recorded interface say what the code does."""
+
+import re
 
 import pytest
 
@@ -7,7 +9,8 @@ from ansible_collections.convoy.k8s.plugins.module_utils._eks import task as eks
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
 from ansible_collections.convoy.k8s.plugins.module_utils._helm import specs as helm
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
-from support import interface, variable_reference
+from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.table import SETTINGS
+from support import interface, manual, variable_reference
 from support.shared import ROOT
 
 MODULES = {
@@ -37,7 +40,23 @@ def test_documented_options_are_the_argument_spec(module):
 
 
 def test_variable_reference_is_what_make_docs_writes():
-    assert (ROOT / "docs/variables.md").read_text() == variable_reference.page()
+    assert [path for path, text in variable_reference.files().items() if path.read_text() != text] == []
+
+
+def test_ansible_doc_of_the_roles_names_every_variable():
+    shown = "".join(str(interface.documented("role", role)) for role in ("preflight", "baseline", "viya"))
+    assert [name for name, row in SETTINGS.items() if row.parts and f"C({name})" not in shown] == []
+
+
+def test_every_link_leads_somewhere():
+    for page in (*manual.PAGES, *ROOT.glob("roles/*/README.md")):
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            titles = re.findall(r"(?m)^#+ (.*)", (page.parent / name if name else page).read_text())
+            assert anchor in ("", *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles)), (page, name)
+
+
+def test_readme_lists_every_page():
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in manual.text("README")] == []
 
 
 def test_every_check_is_documented():

@@ -10,6 +10,7 @@ from ansible_collections.convoy.k8s.plugins.plugin_utils._runs import Run
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import cloud_sql, jump_server
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.removal import uninstall
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import install, verify
+from lab import DEFAULT_VERSION
 from lab.environment import environment_for
 from support import objects as o
 from support.sas_operator import CRD, sas_deployment
@@ -205,3 +206,17 @@ def test_takes_over_what_viya4_deployment_installed(viya, operator):
     assert touches_nothing(viya)
     viya.perform(uninstall).ok()
     assert (space.api.get(OPERATOR), "sasoperator" in space.names("namespaces")) == (None, True)
+
+
+def test_own_operator_updates_to_a_later_release_with_the_opt_in_that_it_needs(viya, operator):
+    opt_in = {"kubernetes": f"{DEFAULT_VERSION}.0", "annotation": "example.com/opt-in", "value": "yes"}
+    row = {"cadence": "lts", "version": "2026.03", "min": "1.25", "max": DEFAULT_VERSION, "opt_in": opt_in}
+    viya.variables |= {"V4_DEPLOYMENT_OPERATOR_SCOPE": "namespace", "viya_cadences": [row]}
+    assert "Viya lts 2025.09 is ready" in viya.order(version="2025.09").perform(install).ok().msg
+    assert "sas-deployment-operator" in viya.space.names("deployments")
+    assert "sasoperator" not in viya.space.names("namespaces")
+    assert "Viya lts 2026.03 is ready" in viya.order().perform(install).ok().msg
+    assert viya.space.get("sasdeployments", "sas-viya")["metadata"]["annotations"]["example.com/opt-in"] == "yes"
+    assert (touches_nothing(viya), operator.runs) == (True, 2)
+    assert "would be a downgrade" in viya.order(version="2025.09").perform(install).error()
+    assert viya.space.writes == []

@@ -3,8 +3,153 @@ argument_specs:
   main:
     short_description: Install or update SAS Viya, and wait until it is ready
     description:
-      - It reads viya4-deployment's variables, and C(viya_method) and C(viya_wait_timeout).
-        All are listed in C(docs/variables.md).
+      - Runs the preflight, builds the kustomization, deploys it, and is green once all of Viya's workloads are ready.
+      - Its result is registered as C(viya_result).
+      # The rest of the description is written by `make docs`.
+      - These may be extra vars, Ansible variables, or keys in the file C(CONFIG); see C(docs/variables.md).
+      - B(The run)
+      - C(CONFIG). The vars file; may be vaulted.
+      - C(TFSTATE). Terraform's state; may be vaulted.
+      - C(KUBECONFIG). The kubeconfig; by default the state's, or else the environment's.
+      - C(BASE_DIR) = C(~). Holds the deploy folders.
+      - C(PROVIDER) = C(custom). The cloud. C(aws), C(azure), C(gcp), C(custom).
+      - C(CLUSTER_NAME). The cluster's name, and its folder; by default that of the kubeconfig's cluster.
+      - C(LOADBALANCER_SOURCE_RANGES). Who may reach the load balancers; by default everyone.
+      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. C(lts), C(stable), C(fast).
+      - C(V4_CFG_CADENCE_VERSION). By default the assets'. There is no other default.
+      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. C(contour), C(ingress), C(route), C(istio).
+      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. C(openssl), C(cert-manager).
+      - C(V4_CFG_MANAGE_STORAGE) = C(true). Whether to create storage drivers, classes and shared folders.
+      - C(V4_CFG_RWX_FILESTORE_ENDPOINT). The NFS server.
+      - C(V4_CFG_RWX_FILESTORE_PATH) = C(/export). Its export.
+      - C(V4_CFG_MULTI_ZONE_ENABLED) = C(false). Whether to spread over zones.
+      - C(kube_context). The kubeconfig's context; by default its current one.
+      - C(viya_cadences). Your own rows for the table of releases, as for version_compat.
+      - B(Preflight)
+      - C(preflight_waive). Ids of checks whose failure does not stop the play.
+      - C(preflight_skip). Ids of checks that are not run.
+      - C(preflight_probes) = C(false). Whether to run the live probes, which create Pods and claims.
+      - C(preflight_probe_image) = C(busybox:1). Their image; it needs busybox's nc.
+      - C(preflight_probe_timeout) = C(90). Seconds that they may take.
+      - C(preflight_report_dir). Where to write preflight.json and preflight.html.
+      - C(TFVARS). The tfvars of viya4-iac-aws, for the EKS network checks.
+      - C(eks_cluster_name). Or an existing cluster; in the preflight, by default CLUSTER_NAME.
+      - C(eks_vpc_id). Or a VPC.
+      - C(eks_subnet_ids). Its node subnets.
+      - C(eks_control_plane_subnet_ids). Its control plane subnets.
+      - C(eks_region). Their region.
+      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. C(auto), C(available), C(none).
+      - B(Viya)
+      - C(NAMESPACE). Viya's namespace.
+      - C(DEPLOY) = C(true). With false, the files are written and no cluster is touched.
+      - C(DEPLOY_DIR). By default BASE_DIR/CLUSTER_NAME/NAMESPACE.
+      - C(viya_method). By default as V4_DEPLOYMENT_OPERATOR_ENABLED says. C(operator), C(orchestration), C(apply).
+      - C(viya_wait_timeout) = C(7200). Seconds until Viya must be ready.
+      - C(V4_DEPLOYMENT_OPERATOR_ENABLED) = C(true). With false, sas-orchestration deploy is used.
+      - C(V4_DEPLOYMENT_OPERATOR_SCOPE) = C(cluster). What the operator watches. C(cluster), C(namespace).
+      - C(V4_DEPLOYMENT_OPERATOR_NAMESPACE) = C(sasoperator). Where a cluster-wide operator runs.
+      - C(V4_DEPLOYMENT_OPERATOR_CRB). Its ClusterRoleBinding; by default sasoperator, or sasoperator-NAMESPACE.
+      - C(V4_CFG_BELOW_THE_LINE) = C(false). Makes sas-orchestration deploy from the local assets.
+      - C(ORCHESTRATION_IMAGE). Its image without the host; by default the assets'.
+      - C(V4_CFG_REPOSITORY_WAREHOUSE). Another address for SAS's repository warehouse.
+      - C(V4_CFG_CADENCE_RELEASE). The exact build, or `latest`; by default the one downloaded before.
+      - C(V4_CFG_DEPLOYMENT_ASSETS). The assets archive; otherwise it is downloaded.
+      - C(V4_CFG_LICENSE). The licence; likewise.
+      - C(V4_CFG_CERTS). The certificates zip; likewise.
+      - C(V4_CFG_CR_URL) = C(https://cr.sas.com). The image registry; any other host is a mirror.
+      - C(V4_CFG_CR_HOST). What image names start with; by default from V4_CFG_CR_URL.
+      - C(V4_CFG_CR_USER). The registry's user; by default the assets'. Secret.
+      - C(V4_CFG_CR_PASSWORD). Its password. Secret.
+      - C(V4_CFG_INGRESS_FQDN). Viya's host name.
+      - C(V4_CFG_DEPLOYMENT_URL_PREFIX). By default https://, or http:// without TLS.
+      - C(V4_CFG_DEPLOYMENT_URL_PORT). By default :443, or :80 without TLS.
+      - C(V4_CFG_TLS_MODE) = C(front-door). How far TLS goes. C(full-stack), C(front-door), C(ingress-only), C(disabled).
+      - C(V4_CFG_TLS_CERT). Your own certificate for the ingress.
+      - C(V4_CFG_TLS_KEY). Its key.
+      - C(V4_CFG_TLS_TRUSTED_CA_CERTS). A folder of CA certificates for Viya to trust.
+      - C(V4_CFG_TLS_DURATION). Hours that a generated certificate lasts; by default 17531.
+      - C(V4_CFG_TLS_ADDITIONAL_SAN_DNS). Further names in it, with spaces between.
+      - C(V4_CFG_TLS_ADDITIONAL_SAN_IP). Further addresses in it.
+      - C(V4_CFG_CM_CERTIFICATE_DURATION) = C(17531). Older name of V4_CFG_TLS_DURATION.
+      - C(V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_DNS). Older name of V4_CFG_TLS_ADDITIONAL_SAN_DNS.
+      - C(V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_IP). Older name of V4_CFG_TLS_ADDITIONAL_SAN_IP.
+      - C(V4_CFG_STORAGECLASS) = C(sas). The ReadWriteMany class.
+      - C(V4_CFG_RABBITMQ_STORAGECLASS). By default the provider's disk class, or V4_CFG_STORAGECLASS.
+      - C(V4_CFG_CRUNCHY_STORAGECLASS). By default the provider's disk class, or pg-storage.
+      - C(V4_CFG_RWX_FILESTORE_DATA_PATH). By default NAMESPACE/data in the export.
+      - C(V4_CFG_RWX_FILESTORE_HOMES_PATH). By default NAMESPACE/homes in the export.
+      - C(JUMP_SVR_HOST). An SSH host with the share mounted, on which its folders are made.
+      - C(JUMP_SVR_USER). A user there who may sudo.
+      - C(JUMP_SVR_PRIVATE_KEY). That user's key.
+      - C(JUMP_SVR_RWX_FILESTORE_PATH) = C(/viya-share). Where the share is mounted there.
+      - C(folder_owner). The folders' owner; by default nobody, or nfsnobody.
+      - C(folder_group). Their group; by default nogroup, nfsnobody or nobody.
+      - C(V4_CFG_POSTGRES_SERVERS). The database servers by role; `default` is needed.
+      - C(V4_CFG_POSTGRES_TYPE). Older name of default.internal. C(internal), C(external).
+      - C(V4_CFG_POSTGRES_FQDN). Older name of default.fqdn.
+      - C(V4_CFG_POSTGRES_ADMIN_LOGIN). Older name of default.admin.
+      - C(V4_CFG_POSTGRES_PASSWORD). Older name of default.password. Secret.
+      - C(V4_CFG_POSTGRES_PORT). Older name of default.server_port.
+      - C(V4_CFG_POSTGRES_DATABASE). Older name of default.database.
+      - C(V4_CFG_POSTGRES_SSL_ENFORCEMENT). Older name of default.ssl_enforcement_enabled.
+      - C(V4_CFG_POSTGRES_CONNECTION_NAME). Older name of default.connection_name.
+      - C(V4_CFG_POSTGRES_SERVICE_ACCOUNT). Older name of default.service_account.
+      - C(V4_CFG_POSTGRES_CLOUD_SQL_PROXY_VERSION) = C(1.38.0). The Cloud SQL proxy's image tag.
+      - C(V4_CFG_SITEDEFAULT). First settings for Viya; copied only if the deploy folder has none.
+      - C(V4_CFG_SSSD). An sssd.conf for CAS.
+      - C(V4_CFG_EMBEDDED_LDAP_ENABLE) = C(false). A throwaway LDAP server with well-known passwords.
+      - C(V4_CFG_CONSUL_ENABLE_LOADBALANCER) = C(false). Exposes Consul's UI.
+      - C(V4_CFG_ELASTICSEARCH_ENABLE) = C(true). The internal search cluster.
+      - C(V4_CFG_ENABLE_CAS) = C(true). With false, the default CAS server is shut down.
+      - C(V4_CFG_CAS_RAM). Memory of each CAS node; by default automatic.
+      - C(V4_CFG_CAS_CORES). Its CPU; give both or neither.
+      - C(V4_CFG_CAS_WORKER_COUNT) = C(1). More than 1 makes CAS distributed.
+      - C(V4_CFG_CAS_ENABLE_BACKUP_CONTROLLER) = C(false). A second CAS controller.
+      - C(V4_CFG_CAS_ENABLE_LOADBALANCER) = C(false). Exposes CAS.
+      - C(V4_CFG_CAS_ENABLE_AUTO_RESTART) = C(true). Lets an update by the operator restart CAS.
+      - C(V4_CFG_CONNECT_ENABLE_LOADBALANCER) = C(false). Exposes SAS/CONNECT.
+      - C(V4_CFG_CONNECT_FQDN). Its host name, for the certificate.
+      - C(V4_WORKLOAD_ORCHESTRATOR_ENABLED) = C(true). The workload orchestrator.
+      - C(V4_CFG_CLUSTER_NODE_POOL_MODE) = C(standard). `minimal` runs one of everything. C(standard), C(minimal).
+      - C(V4_CFG_HA_ENABLED) = C(false). More replicas of stateless services.
+      - C(V4_CFG_VIYA_START_SCHEDULE). When to start Viya, as for cron.
+      - C(V4_CFG_VIYA_STOP_SCHEDULE). When to stop it.
+      - C(V4_CFG_MULTI_ZONE_RABBITMQ_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_MULTI_ZONE_CONSUL_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_MULTI_ZONE_REDIS_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_MULTI_ZONE_OPENDISTRO_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_MULTI_ZONE_WORKLOAD_ORCHESTRATOR_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_MULTI_ZONE_DATA_AGENT_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_MULTI_ZONE_STATELESS_ENABLED) = C(true). Whether to spread it over zones.
+      - C(V4_CFG_STATEFUL_NODEPOOL_RESTRICTION) = C(false). Keeps spread services on the stateful nodes.
+      - C(V4_CFG_STATEFUL_NODEPOOL_LABEL) = C(workload.sas.com/class). The label whose value is `stateful` there.
+      - C(V4MT_ENABLE) = C(false). Multi-tenancy, which is refused.
+      - B(Downloading the order)
+      - C(V4_CFG_ORDER_NUMBER). The order.
+      - C(V4_CFG_APIM_CLIENT_ID). Your application at developer.sas.com. Secret.
+      - C(V4_CFG_APIM_CLIENT_SECRET). Its secret. Secret.
+      - C(viya_orders_url) = C(https://api.apiproxy.sas.com). The Orders API.
+      - B(Cloud SQL)
+      - C(PROVIDER_ACCOUNT). The Google Cloud project.
+      - C(V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME). The account that gcloud uses; by default its current one.
+      - C(V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH). That account's key file.
+      - B(Keys of a server in V4_CFG_POSTGRES_SERVERS)
+      - C(internal). In the cluster, or an external server. The same for all servers.
+      - C(database). By default SharedServices, or the server's own name if it is an extra one.
+      - 'C(fqdn). External: host.'
+      - 'C(server_port) = C(5432). External: port.'
+      - 'C(admin). External: user.'
+      - 'C(password). External: password. Secret.'
+      - 'C(ssl_enforcement_enabled) = C(true). External: whether to use TLS.'
+      - 'C(connection_name). Cloud SQL: the instance.'
+      - 'C(service_account). Cloud SQL: the proxy''s account, which turns the proxy on.'
+      - C(server_name). Comes with Terraform's state; not used.
+      - 'C(postgres_pvc_storage_size) = C(128Gi). Internal: size of the data volume.'
+      - C(postgres_pvc_access_mode) = C(ReadWriteOnce). Its access mode. C(ReadWriteOnce), C(ReadWriteMany).
+      - C(postgres_storage_class). Its class; by default V4_CFG_CRUNCHY_STORAGECLASS.
+      - 'C(backrest_pvc_storage_size) = C(128Gi). Internal: size of the backup volume.'
+      - C(backrest_pvc_access_mode) = C(ReadWriteOnce). Its access mode. C(ReadWriteOnce), C(ReadWriteMany).
+      - C(backrest_storage_class). Its class; by default V4_CFG_CRUNCHY_STORAGECLASS.
     options:
       viya_state:
         description: With V(absent), Viya and its namespace are deleted, and with them its claims.

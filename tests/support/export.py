@@ -1,0 +1,19 @@
+"""The working tree as git would hand it to someone else."""
+
+import shutil
+import subprocess
+
+from .shared import ROOT
+
+
+def export(folder, without=()):
+    """Makes `folder` a repository with one commit. `without` are top-level names."""
+    listed = subprocess.check_output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=ROOT)
+    for name in filter(None, listed.decode().split("\0")):
+        if name.split("/")[0] not in without and (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for command in (["init", "--initial-branch=main"], ["add", "."], [*identity, "commit", "--message=Export"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return folder

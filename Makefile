@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 READY := $(VENV)/.ready
+SANITY ?= offline
+program = python -c "from lab import programs; print(programs.$(1))"
 
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
@@ -10,20 +12,26 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 export UV_SYSTEM_CERTS := 1
 unexport KUBECONFIG
 
-.PHONY: demo test lint pytest oldest molecule bench shell pins docs
+.PHONY: demo test lint sanity pytest oldest molecule cores playbooks bench shell pins docs
 
 demo: $(READY)
 	@python -m lab ansible-playbook demo/demo.yml demo/preflight.yml
 
 test: lint pytest
-	$(MAKE) --jobs=2 --output-sync oldest molecule
+	$(MAKE) --jobs=2 --output-sync cores oldest molecule
 
-lint: $(READY)
+lint: sanity
 	ruff check
 	ruff format --check
 	mypy
 	lint-imports --no-cache --no-logo
 	ansible-lint
+	antsibull-docs lint-collection-docs --plugin-docs --skip-rstcheck .
+	antsibull-changelog lint-changelog-yaml --strict changelogs/changelog.yaml
+	"$$($(call program,actionlint()))" .github/workflows/*.yml
+
+sanity: $(READY)
+	python -m support.sanity $(SANITY)
 
 pytest: $(READY)
 	pytest -n 4 --dist worksteal
@@ -34,9 +42,21 @@ oldest: $(READY)
 molecule: $(READY)
 	python -m lab python -m support.stage molecule test --all
 
+# The pins give ansible-core 2.19 on Python 3.11, and the newest on 3.14. `pytest` has covered the one in $(VENV).
+cores: $(READY)
+	for version in 3.11 3.14; do \
+	  python --version | grep --quiet "Python $$version" || \
+	  $(MAKE) playbooks VENV=.venv-$$version PYTHON_VERSION="$$($(call program,python('$$version')))" || exit; \
+	done
+
+playbooks: $(READY)
+	ansible --version | head -1
+	pytest -n 2 --dist worksteal tests/ansible
+
 docs: $(READY)
-	PYTHONPATH=tests:collections python -m support.variable_reference > docs/variables.md
+	PYTHONPATH=tests:collections python -m support.variable_reference
 	PYTHONPATH=tests:collections python -m support.interface
+	antsibull-changelog generate
 
 bench: $(READY)
 	python -m bench

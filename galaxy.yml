@@ -1,7 +1,7 @@
 ---
 namespace: convoy
 name: k8s
-version: 0.1.0
+version: 1.0.0
 readme: README.md
 authors:
   - The convoy.k8s maintainers
@@ -19,6 +19,8 @@ build_ignore:
   - "*.tar.gz"
   - Makefile
   - ansible.cfg
+  - changelogs/config.yaml
+  - changelogs/fragments
   - collections
   - demo
   - extensions

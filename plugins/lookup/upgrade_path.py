@@ -4,7 +4,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 name: upgrade_path
 short_description: The order of Viya updates and Kubernetes upgrades that stays supported
-version_added: 0.1.0
+version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - Finds the fewest steps in which every state is supported and Kubernetes moves one minor at a time.

@@ -4,7 +4,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 name: version_compat
 short_description: Which Kubernetes versions a SAS Viya release supports, and back
-version_added: 0.1.0
+version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - Answers from a table that has a source for each range. For a release with no known range it warns, and never

@@ -7,7 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: eks_network_info
 short_description: Findings on whether EKS nodes could join in a given VPC
-version_added: 0.1.0
+version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - Reads a VPC's routes, endpoints and groups, and runs 20 checks on them. It works before C(terraform apply),

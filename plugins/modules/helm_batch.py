@@ -7,7 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: helm_batch
 short_description: Install Helm releases side by side, then wait for all of them together
-version_added: 0.1.0
+version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - Runs the real C(helm), 3.14 or later. The wait and the diagnosis are those of M(convoy.k8s.k8s_batch_apply).

@@ -7,7 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: k8s_batch_apply
 short_description: Apply every document of a definition, then wait for all of them together
-version_added: 0.1.0
+version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - The order of the documents does not matter. An object that is as declared is not written.

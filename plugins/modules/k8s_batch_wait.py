@@ -7,7 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: k8s_batch_wait
 short_description: Wait for objects that someone else applied, and say why they are not ready
-version_added: 0.1.0
+version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - The wait and the diagnosis of M(convoy.k8s.k8s_batch_apply), without any write.

@@ -28,7 +28,7 @@ class Entry:
         """The entry that has the same key fields, and selects the value."""
         if not isinstance(value, dict):
             return Entry((("", str(value)),))
-        return Entry(tuple([(name, str(value.get(name, _KEY_DEFAULTS.get(name)))) for name, _ in self.keys]))
+        return Entry(tuple([(name, str(value.get(name, _KEY_DEFAULTS.get(name)))) for name, _value in self.keys]))
 
     def matches(self, value: Any) -> bool:
         return self.like(value).keys == self.keys
@@ -54,7 +54,7 @@ def _bracket(text: str) -> Step:
     if "=" not in text:
         return int(text) if text.isdecimal() else text.strip("\"'")
     pairs = (part.partition("=") for part in text.split(","))
-    return Entry.of({name.strip(): value.strip().strip("\"'") for name, _, value in pairs})
+    return Entry.of({name.strip(): value.strip().strip("\"'") for name, _sep, value in pairs})
 
 
 def render(path: Path) -> str:
@@ -122,7 +122,7 @@ def remove(value: Any, pattern: Path) -> bool:
     """Remove all that the pattern matches, and say whether anything did."""
     slots = _slots(value, pattern[0])
     if len(pattern) > 1:
-        return any([remove(value[slot], pattern[1:]) for slot in slots])  # noqa: C419 (every match must be visited)
+        return sum(remove(value[slot], pattern[1:]) for slot in slots) > 0
     for slot in reversed(slots):
         del value[slot]
     return bool(slots)

@@ -25,7 +25,7 @@ def run(
 ) -> bytes:
     """The program's output. Errors name it as `what`, show `reason` of its stderr, and never show the arguments."""
     try:
-        done = subprocess.run(argv, env=env, input=given, capture_output=True, timeout=seconds)
+        done = subprocess.run(argv, env=env, input=given, capture_output=True, timeout=seconds, check=False)
     except subprocess.TimeoutExpired:
         raise ConvoyError(f"{what} did not finish within {seconds:.0f} s. Run it by hand to see why.") from None
     except OSError as error:

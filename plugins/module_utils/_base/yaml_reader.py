@@ -168,7 +168,7 @@ class _Builder:
         if kind is yaml.ScalarEvent:
             own = self._own_scalar
             value: Any = own(event.value, event.tag, not event.style) if own else self._scalar(event)
-            if type(value) is float:
+            if isinstance(value, float):
                 if not math.isfinite(value):
                     raise _Refusal("JSON has no infinity or NaN; quote the value", event.start_mark.line + 1)
                 value = yaml_scalars.as_json(value)
@@ -214,13 +214,13 @@ class _Builder:
 
     def _sequence(self, depth: int) -> list[Any]:
         values = []
-        while type(event := self._next()) is not yaml.SequenceEndEvent:
+        while not isinstance(event := self._next(), yaml.SequenceEndEvent):
             values.append(self._value(event, depth + 1))
         return values
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        while type(event := self._next()) is not yaml.MappingEndEvent:
+        while not isinstance(event := self._next(), yaml.MappingEndEvent):
             key = self._key(event, depth)
             value = self._value(self._next(), depth + 1)
             if depth == 0 and key == "kind" and key in mapping and "metadata" in mapping:
@@ -235,17 +235,17 @@ class _Builder:
         return mapping
 
     def _key(self, event: Any, depth: int) -> Any:
-        if type(event) is yaml.ScalarEvent and not event.anchor:
+        if isinstance(event, yaml.ScalarEvent) and not event.anchor:
             if not event.tag and (known := self._texts.get(event.value)):
                 return known
             if event.value == "<<" and not event.style:
                 return _MERGE
             key = event.value if self._own_scalar else self._scalar(event)
-            if type(key) is str and not (event.style or event.tag):
+            if isinstance(key, str) and not (event.style or event.tag):
                 self._texts[key] = key
         else:
             key = self._value(event, depth + 1)
-        if type(key) is str:
+        if isinstance(key, str):
             return key
         if key is None or isinstance(key, (dict, list)):
             raise _Refusal("a key must be text, a number or a boolean", event.start_mark.line + 1)

@@ -45,7 +45,7 @@ class Progress:
                 self._say(f"cause: {cause.text}{log}{held}")
             if len(new) > _CAUSES_AT_ONCE:
                 self._say(f"and {len(new) - _CAUSES_AT_ONCE} more causes")
-            self._told.update(cause.identity for cause, _ in new)
+            self._told.update(cause.identity for cause, _items in new)
             self._told_at = elapsed
 
     def _short(self, item: Item) -> str:

@@ -90,7 +90,7 @@ class Discovery:
 
     def find_anywhere(self, kind: str) -> Resource | None:
         """As kubectl reads a kind: `Kind.group`, or a bare name in whichever group has it first."""
-        name, _, group = kind.partition(".")
+        name, _sep, group = kind.partition(".")
         if found := self.find_in_group(group, name):
             return found
         for listed in [] if group else entries(self._client.get("/apis"), "groups"):

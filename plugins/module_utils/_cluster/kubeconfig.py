@@ -50,7 +50,7 @@ def load(kubeconfig: Any, context: str | None, env: Mapping[str, str]) -> Contex
         problem = f"has no context '{name}'" if name else "has no current-context"
         choice = f"Set context to one of: {some(contexts, 10)}." if contexts else "Give a kubeconfig that has one."
         raise ConvoyError(f"The kubeconfig ({where}) {problem}.{did_you_mean(name or '', contexts)} {choice}")
-    chosen, _ = contexts[name]
+    chosen, _path = contexts[name]
     found = Context(name, str(chosen.get("namespace") or ""), user_name=str(chosen.get("user") or ""))
     for part in ("cluster", "user") if found.user_name else ("cluster",):
         known, wanted = _named(configs, part), str(chosen.get(part))

@@ -32,18 +32,19 @@ CONNECTION_SPEC: dict[str, dict[str, Any]] = {
 }
 
 
-def with_environment(
-    params: Mapping[str, Any],
-    env: Mapping[str, str],
-    spec: Mapping[str, Mapping[str, Any]] = CONNECTION_SPEC,
-    prefix: str = "K8S_AUTH_",
-) -> dict[str, Any]:
+def with_environment(params: Mapping[str, Any], env: Mapping[str, str]) -> dict[str, Any]:
     """The options that are set, each from the task or else from its variable."""
+    return _set_options(params, env, CONNECTION_SPEC, "K8S_AUTH_")
+
+
+def _set_options(
+    params: Mapping[str, Any], env: Mapping[str, str], spec: Mapping[str, Any], prefix: str
+) -> dict[str, Any]:
     found = {}
     for name, option in spec.items():
         value = params.get(name)
         if "options" in option:
-            value = with_environment(value or {}, env, option["options"], f"{prefix}{name.upper()}_")
+            value = _set_options(value or {}, env, option["options"], f"{prefix}{name.upper()}_")
         elif value in (None, ""):
             variables = (prefix + spelling.upper() for spelling in (name, *option.get("aliases", ())))
             value = next((_typed(env[v], option["type"]) for v in variables if env.get(v)), None)

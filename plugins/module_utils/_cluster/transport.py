@@ -42,7 +42,7 @@ def pool_for(proxy: Proxy | None, **settings: Any) -> urllib3.PoolManager:
         raise missing_library("PySocks", "for a socks5 proxy") from None
     from urllib3.contrib.socks import SOCKSProxyManager
 
-    user, _, password = proxy.login.partition(":")
+    user, _sep, password = proxy.login.partition(":")
     # As in kubectl, the proxy resolves the name.
     return SOCKSProxyManager(proxy.url.replace("socks5:", "socks5h:"), user or None, password or None, **settings)
 
@@ -119,7 +119,8 @@ class Transport:
         if credential.authorization:
             sent["Authorization"] = credential.authorization
         try:
-            return self._pool(credential.certificate).urlopen(
+            # This passes body and headers on as they are; in version 1, request() would join repeated headers.
+            return self._pool(credential.certificate).request_encode_url(
                 method,
                 self.connection.server + target,
                 body=body,

@@ -106,7 +106,7 @@ class Feed:
         }
 
     def _read(self) -> None:
-        resource, namespace, names, _ = self._scope
+        resource, namespace, names, _labels = self._scope
         found: dict[str, Object | None] = {}
         try:
             if self._poll and names is not None:

@@ -32,7 +32,7 @@ class Web:
 
     def request(self, method: str, url: str, headers: Mapping[str, str]) -> WebReply:
         """An error's text is only the cause. Headers are not passed on to another host, as they may hold a login."""
-        for _ in range(_REDIRECTS):
+        for _hop in range(_REDIRECTS):
             reply = self._once(method, url, headers)
             if reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
                 return reply

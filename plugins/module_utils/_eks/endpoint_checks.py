@@ -88,7 +88,7 @@ def egress(network: Network) -> Iterator[Finding]:
 def endpoints(network: Network) -> list[Finding]:
     way, plan, problems = worst_way(network), network.plan, []
     closed = [subnet["SubnetId"] for subnet in network.node_subnets if egress_of(network, subnet).way is way]
-    for service, (effect, _) in _SERVICES.items():
+    for service, (effect, _fatal) in _SERVICES.items():
         existing = [e for e in _of(network, service) if e["State"].lower() not in _GONE]
         if not existing and way is not Way.OPEN and (service != "autoscaling" or plan.autoscaling):
             china = "cn." if plan.region.startswith("cn-") and service in _CHINA_PREFIXED else ""

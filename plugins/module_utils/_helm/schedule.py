@@ -112,7 +112,7 @@ def as_item(release: Release) -> Item:
         Document({}, Origin("releases"), False),
     )
     if release.error:
-        text, _, step = release.error.partition("\n")
+        text, _sep, step = release.error.partition("\n")
         item.fail(Cause(text, step, fatal=release.action is Action.FAILED))
     else:
         item.action, item.status, item.verdict = Action.UNCHANGED, Status.PENDING, "not installed yet"

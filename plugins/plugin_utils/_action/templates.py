@@ -26,7 +26,7 @@ def render(option: Any, templar: Templar, task_vars: dict[str, Any], read: Calla
     rendered = []
     for entry in option if isinstance(option, list) else [option]:
         path, overrides = _settings({"path": entry} if isinstance(entry, str) else entry)
-        name, text, _ = read(path)
+        name, text, _omit = read(path)
         try:
             # The comment keeps a template that is one expression from being returned as a Python value.
             result = own.template(trust_as_template(text + "\n#"), escape_backslashes=False, overrides=overrides)

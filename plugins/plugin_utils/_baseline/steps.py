@@ -69,7 +69,9 @@ def uninstall(run: Run) -> None:
     if "gp2" in present and any(map(_is_default, classes)):
         _mark_gp2(run, "true")
     with run.cluster() as cluster:
-        empty = [name for name in dict.fromkeys(namespace for namespace, _ in places) if _is_left_empty(cluster, name)]
+        empty = [
+            name for name in dict.fromkeys(namespace for namespace, _name in places) if _is_left_empty(cluster, name)
+        ]
     if empty:
         run.apply(
             "Namespaces",

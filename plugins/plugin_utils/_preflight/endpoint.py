@@ -19,7 +19,7 @@ _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 def may(cluster: Cluster, verb: str, resource: str, namespace: str = "") -> bool:
     """An access review. It is a POST, but stores nothing."""
-    plural, _, group = resource.partition(".")
+    plural, _sep, group = resource.partition(".")
     attributes = {"verb": verb, "resource": plural, "group": group, "namespace": namespace}
     return bool(
         cluster.client.request("POST", _REVIEWS, {"spec": {"resourceAttributes": attributes}}).body["status"]["allowed"]

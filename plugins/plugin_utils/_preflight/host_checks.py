@@ -26,7 +26,7 @@ _PRIVATE_NAMES = re.compile(r"^[^.]+$|\.(internal|local|svc|lan)$|\.privatelink\
 
 
 def _version(site: Site, name: str, path: str) -> str:
-    arguments, pattern, _ = _VERSIONS[name]
+    arguments, pattern, _oldest = _VERSIONS[name]
     output = site.once(path, lambda: programs.run([path, *arguments], site.settings.env, 10, name))
     match = re.search(pattern, output.decode(errors="replace"))
     return match[1] if match else ""

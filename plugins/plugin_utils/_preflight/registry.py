@@ -31,7 +31,7 @@ class LoginRefused(ConvoyError):
 class Registry:
     def __init__(self, prefix: str, secure: bool, login: tuple[str, str] | None, env: Mapping[str, str]) -> None:
         """`prefix` is the host, with the path that image names start with."""
-        host, _, path = prefix.partition("/")
+        host, _sep, path = prefix.partition("/")
         self._root = f"{'https' if secure else 'http'}://{host}/v2/{path}".rstrip("/")
         self._basic = {"Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"} if login else {}
         self._web = Web(env, seconds=3)
@@ -46,7 +46,7 @@ class Registry:
     def _has(self, image: str) -> bool:
         if self._failed.is_set():
             raise ConvoyError("it stopped answering")
-        name, _, reference = image.partition("@") if "@" in image else image.rpartition(":")
+        name, _sep, reference = image.partition("@") if "@" in image else image.rpartition(":")
         url = f"{self._root}/{name.partition(':')[0]}/manifests/{reference}"
         try:
             reply = self._web.request("HEAD", url, {"Accept": _MANIFESTS})

@@ -73,7 +73,7 @@ def judge(release: Release, minor: int, table: Table, option: str = "table=") ->
         )
         return Compatibility(False, message + kubectl, fitting_releases(minor, table))
     if release.opt_in and release.opt_in[0] == minor:
-        _, name, value = release.opt_in
+        _minor, name, value = release.opt_in
         advice = (
             f"There the SASDeployment needs the annotation {name}: {value}, and sas-orchestration deploy does not work."
         )

@@ -108,7 +108,7 @@ class Table:
 
 def _readings(version: str, was_float: bool, cadence: str) -> list[str]:
     """What a version with a one-digit month may stand for."""
-    year, _, month = version.partition(".")
+    year, _sep, month = version.partition(".")
     if cadence == "fast" or len(month) != 1 or int(year) < _MONTHLY_SINCE[0]:
         if not month and cadence != "fast":
             raise ConvoyError(f"The Viya version {version} has no month. Write it like '{version}.03'.")

@@ -87,7 +87,7 @@ def _search(start: State, goal: State, table: Table, via_stable: bool) -> list[S
     ticket = itertools.count()
     queue, seen = [((0, 0, 0), next(ticket), [start])], set()
     while queue:
-        (steps, stable, inferred), _, path = heapq.heappop(queue)
+        (steps, stable, inferred), _ticket, path = heapq.heappop(queue)
         if path[-1] == goal:
             return path
         if path[-1] not in seen:

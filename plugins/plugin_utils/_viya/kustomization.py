@@ -61,7 +61,7 @@ def compose(recipe: Recipe) -> Kustomization:
         (early if row.priority < _USERS_PRIORITY else late).append((row.section, path))
     entries = list(dict.fromkeys([*early, *(entry for entry in site.entries if entry not in late), *late]))
     if lacking := [
-        p for _, p in entries if p.startswith(f"{TOP}/") and not recipe.assets.has(p.removeprefix(f"{TOP}/"))
+        p for _section, p in entries if p.startswith(f"{TOP}/") and not recipe.assets.has(p.removeprefix(f"{TOP}/"))
     ]:
         raise ConvoyError(
             f"The settings need {some(lacking)}, which the assets of {recipe.release} do not have. "
@@ -101,7 +101,7 @@ def _sets_without_claims(files: Mapping[str, bytes]) -> tuple[str, ...]:
     for path, data in files.items():
         if re.search(rb"(?m)^kind: *StatefulSet", data) and not path.startswith("examples/"):
             with contextlib.suppress(ConvoyError, UnicodeError):  # kustomize will say what is wrong with it
-                for obj, _ in read_documents(data.decode(), path):
+                for obj, _line in read_documents(data.decode(), path):
                     if dig(obj, "kind") == "StatefulSet":
                         name = str(dig(obj, "metadata", "name"))
                         sets[name] = sets.get(name, False) or bool(dig(obj, "spec", "volumeClaimTemplates"))

@@ -73,7 +73,7 @@ def read_licence(path: str) -> str:
 
 def licence_claims(text: str, path: str) -> dict[str, object]:
     try:
-        _, payload, _ = text.split(".")
+        _header, payload, _signature = text.split(".")
         claims = json.loads(base64.urlsafe_b64decode(payload + "=="))
     except ValueError:
         claims = None

@@ -66,8 +66,9 @@ def orchestrator(r: Recipe) -> bool:
 
 
 def _cas(
-    name: str, field: str, value: Callable[[Recipe], Any], when: When, priority: int = 1, target: Object = DEFAULT_CAS
+    name: str, field: str, value: Callable[[Recipe], Any], when: When, priority: int = 1, of_all: bool = False
 ) -> Overlay:
+    target = CAS if of_all else DEFAULT_CAS
     return Overlay(T, priority, name, both(cas, when), lambda r: patch(name, target, add(f"/spec/{field}", value(r))))
 
 
@@ -135,7 +136,7 @@ _BEFORE_POSTGRES = (
     _cas("cas-manage-workers", "workers", on("CAS_WORKER_COUNT"), lambda r: r.cfg("CAS_WORKER_COUNT") > 1),
     Overlay(T, 1, "cas-enable-external-services", both(cas, on("CAS_ENABLE_LOADBALANCER")), g.cas_service),
     _cas("cas-auto-restart", "autoRestart", lambda r: True,
-         both(on("CAS_ENABLE_AUTO_RESTART"), lambda r: r.settings["viya_method"] == "operator"), target=CAS),
+         both(on("CAS_ENABLE_AUTO_RESTART"), lambda r: r.settings["viya_method"] == "operator"), of_all=True),
     _cas("cas-shutdown", "shutdown", lambda r: True, no(on("ENABLE_CAS")), priority=100),
 
     Overlay(R, 1, "sas-connect-spawner-enable-loadbalancer", on("CONNECT_ENABLE_LOADBALANCER"), g.connect_service),
@@ -153,7 +154,7 @@ _BEFORE_POSTGRES = (
 )
 
 _AFTER_POSTGRES = (
-    *(Overlay(R, 1, f"overlays/network/{path.split('/')[0]}", on("INGRESS_TYPE", kind))
+    *(Overlay(R, 1, f"overlays/network/{path.partition('/')[0]}", on("INGRESS_TYPE", kind))
       for kind, path in _NETWORKS.items()),
     Overlay(R, 1, "overlays/cert-manager-issuer", both(tls, cert_manager)),
     *_tls_components("full-stack", "base/full-stack-tls", "full-stack-tls"),
@@ -209,7 +210,13 @@ _AFTER_POSTGRES = (
 
 
 def _for_server(role: str) -> tuple[Overlay, ...]:
-    shipped, extra, external = (lambda r: role in postgres.SHIPPED), (lambda r: role != "default"), no(internal)
+    def shipped(r: Recipe) -> bool:
+        return role in postgres.SHIPPED
+
+    def extra(r: Recipe) -> bool:
+        return role != "default"
+
+    external = no(internal)
     return (
         Overlay(R, 1, f"cloud-sql-proxy-{role}-instance", lambda r: role in r.settings.proxied_servers,
                 lambda r: postgres.cloud_sql_proxy(r, role)),

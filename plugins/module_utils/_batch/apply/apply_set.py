@@ -7,6 +7,7 @@ before the first member is written and narrowed only after pruning, so an interr
 from __future__ import annotations
 
 import json
+from typing import NamedTuple
 
 from ..._base import marks
 from ..._base.errors import ConvoyError
@@ -21,7 +22,12 @@ from ..plan import ownership
 from .holds_data import DataGuard
 
 FORMAT = "1"
-Place = tuple[str, str, str]  # group, kind, namespace
+
+
+class Place(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
 
 
 class ApplySet:
@@ -107,7 +113,7 @@ class ApplySet:
     def _parse(self, record: Object) -> set[Place]:
         try:
             if record["data"]["format"] == FORMAT:
-                return {(group, kind, namespace) for group, kind, namespace in json.loads(record["data"]["places"])}
+                return {Place(*row) for row in json.loads(record["data"]["places"])}
         except (LookupError, TypeError, ValueError):
             pass
         raise ConvoyError(
@@ -144,7 +150,7 @@ class ApplySet:
 
 
 def _places_of(items: list[Item]) -> set[Place]:
-    return {(item.ref.group, item.ref.kind, item.ref.namespace) for item in items}
+    return {Place(item.ref.group, item.ref.kind, item.ref.namespace) for item in items}
 
 
 def _keep(item: Item, why: str) -> None:

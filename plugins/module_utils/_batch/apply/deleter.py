@@ -37,7 +37,7 @@ class Deleter:
 
     def run(self, items: list[Item], wait: bool, progress: Progress) -> None:
         ordered = sorted((item for item in items if not item.action), key=_rank)
-        stages = [list(stage) for _, stage in itertools.groupby(ordered, _rank)]
+        stages = [list(stage) for _position, stage in itertools.groupby(ordered, _rank)]
         for number, stage in enumerate(stages):
             self._delete_all(stage, progress)
             later = [item for following in stages[number + 1 :] for item in following]

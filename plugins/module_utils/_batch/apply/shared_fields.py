@@ -30,12 +30,12 @@ class Rule:
     name: str = ""
 
 
-def _is_placeholder(bundle: Any, _: Object) -> bool:
+def _is_placeholder(bundle: Any, _body: Object) -> bool:
     """Anything that is not base64 of PEM text, such as Cg==. The three strings are BEGIN at each offset."""
     return not any(mark in "".join(str(bundle).split()) for mark in ("LS1CRUdJ", "LUJFR0lO", "QkVHSU4g"))
 
 
-def _is_blank(value: Any, _: Object) -> bool:
+def _is_blank(value: Any, _body: Object) -> bool:
     return value in ("", 0)
 
 
@@ -50,7 +50,7 @@ BUILT_IN = (
     Rule("ServiceAccount", _p("imagePullSecrets"), Share.MERGE),
     Rule("Node", _p("spec.taints"), Share.MERGE, keys=("key", "effect")),
     Rule("*", _p("spec.replicas"), Share.AUTOSCALED),
-    Rule("ClusterRole", _p("rules"), Share.NEVER_SENT, lambda _, body: bool(body.get("aggregationRule"))),
+    Rule("ClusterRole", _p("rules"), Share.NEVER_SENT, lambda _value, body: bool(body.get("aggregationRule"))),
     *(Rule(kind, _p(path), Share.NEVER_SENT, _is_placeholder) for kind, path in _CA_BUNDLES),
     *(Rule(kind, _p(path), Share.CONTROLLERS) for kind, path in _CA_BUNDLES),
     Rule("Service", _p("spec.clusterIP"), Share.NEVER_SENT, _is_blank),
@@ -60,7 +60,12 @@ BUILT_IN = (
     Rule("Route.route.openshift.io", _p("spec.host"), Share.NEVER_SENT, _is_blank),
     *(Rule(kind, _p("data[*]"), Share.CONTROLLERS, _is_blank) for kind in ("Secret", "ConfigMap")),
     # Blanking this redeploys Viya. SAS's samples all have it blank; a patch without a spec blanks it on purpose.
-    Rule(SAS_DEPLOYMENT, ("metadata", "annotations", SAS_CHECKSUM), Share.CONTROLLERS, lambda _, body: "spec" in body),
+    Rule(
+        SAS_DEPLOYMENT,
+        ("metadata", "annotations", SAS_CHECKSUM),
+        Share.CONTROLLERS,
+        lambda _value, body: "spec" in body,
+    ),
 )
 
 

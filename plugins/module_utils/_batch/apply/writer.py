@@ -111,7 +111,7 @@ class Writer:
         write = self._sender.first_choice(item, self._sharing.draft(item, None))
         item.attempted = item.attempted or Action.CREATED
         try:
-            _, created = self._sender.send_adapting(item, write, None, dry=False)
+            _write, created = self._sender.send_adapting(item, write, None, dry=False)
         except Unreachable as error:
             if item.ref.name or self._options.check_mode:
                 raise

@@ -81,7 +81,7 @@ class Diagnosis:
                 item.ref, item.live, Verdict(item.status, item.verdict), owners[item.ref.namespace], evidence
             )
             item.causes = [cause for cause in found if cause not in outdated]  # an event outlives its reason
-        for cause, _ in [group for group in group_causes(items, fatal_first=True) if group[0].log_source][:_LOGS]:
+        for cause, _items in [group for group in group_causes(items, fatal_first=True) if group[0].log_source][:_LOGS]:
             wanted = final or not (cause.vague or cause.identity in self._logs)
             if wanted and cause.log_source and (lines := evidence.log(cause.log_source)):
                 self._redactor.learn(evidence.secrets(cause.log_source))

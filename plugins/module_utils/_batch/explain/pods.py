@@ -18,8 +18,8 @@ _SCHEDULER_ADVICE = (
     ("affinity|selector", "Label a node, or correct the Pod's nodeSelector and affinity."),
     ("taint", "Add a toleration, or a node without that taint."),
     ("free ports", "Free the host port, or add a node."),
-    ("", "Add a node that fits, or relax the Pod's constraints."),
 )
+_USUAL_ADVICE = "Add a node that fits, or relax the Pod's constraints."
 _SETUP_EVENTS = {
     "FailedMount": ("cannot mount a volume", "Check the volume's source, and the storage driver on the node."),
     "FailedAttachVolume": (
@@ -63,7 +63,7 @@ def _unscheduled(pod: Object, owner: str, evidence: Evidence) -> Iterator[Cause]
     elif gates := [gate["name"] for gate in entries(pod, "spec", "schedulingGates")]:
         yield Cause(f"Pods of {owner} wait at the scheduling gate {gates[0]}.", "Check the controller that lifts it.")
     elif is_false(scheduled):
-        step = next(step for pattern, step in _SCHEDULER_ADVICE if re.search(pattern, message))
+        step = next((step for pattern, step in _SCHEDULER_ADVICE if re.search(pattern, message)), _USUAL_ADVICE)
         yield Cause(
             f"Pods of {owner} cannot be scheduled: {message}.",
             step,

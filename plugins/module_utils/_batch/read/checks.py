@@ -91,5 +91,5 @@ def _data(body: Object, kind: str) -> Iterator[Problem]:
             try:
                 base64.b64decode(re.sub("[\r\n]", "", value) if isinstance(value, str) else "", validate=True)
             except ValueError:
-                plain = next(name for name in _DATA[kind] if name != section)
+                [plain] = set(_DATA[kind]) - {section}
                 yield (section, key), f"is not base64. Encode it, or put it under {plain}."

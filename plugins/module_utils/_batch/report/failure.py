@@ -28,7 +28,7 @@ def ranked(troubled: list[Item], timed_out: bool) -> Groups:
 def examples(troubled: list[Item], groups: Groups) -> list[Item]:
     if len(troubled) <= MOST_OBJECTS:
         return troubled
-    chosen = {members[0] for _, members in groups[:_FULL_CAUSES]}
+    chosen = {members[0] for _cause, members in groups[:_FULL_CAUSES]}
     return [item for item in troubled if item in chosen]
 
 

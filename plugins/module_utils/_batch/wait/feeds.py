@@ -23,7 +23,7 @@ class Feeds:
     def __enter__(self) -> Feeds:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *_error: object) -> None:
         for feed in self._feeds:
             feed.close()
 
@@ -42,7 +42,7 @@ class Feeds:
             events = [self._queue.get(timeout=seconds)]
         except queue.Empty:
             return
-        events += (self._queue.get() for _ in range(self._queue.qsize()))
+        events += (self._queue.get() for _index in range(self._queue.qsize()))
         for event in events:
             if isinstance(event, Change):
                 yield event

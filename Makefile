@@ -50,7 +50,6 @@ cores: $(READY)
 	done
 
 playbooks: $(READY)
-	ansible --version | head -1
 	pytest -n 2 --dist worksteal tests/ansible
 
 docs: $(READY)

@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 from ..plugin_utils._action.roles import RoleAction
-from ..plugin_utils._preflight.eks import by_itself
+from ..plugin_utils._preflight.eks_checks import by_itself
 from ..plugin_utils._runs import Step
 
 

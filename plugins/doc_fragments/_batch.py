@@ -102,6 +102,7 @@ options:
   src:
     description:
       - A file, a folder, an C(http), C(https) or C(ftp) URL, or a list of them. It is never templated.
+      - A URL may hold a login, which is not shown. For a private CA, set E(SSL_CERT_FILE) in the task's environment.
       - A folder gives all its C(.yaml), C(.yml) and C(.json) files, at any depth. One that has a kustomization is
         built with C(kustomize), or else C(kubectl).
     type: raw
@@ -130,7 +131,9 @@ options:
     description: For documents that have no name. With O(kind) it names an object without a definition.
     type: str
   namespace:
-    description: For documents that have none. Without it, the context's namespace is used, and then C(default).
+    description:
+      - For documents that have none, and where objects are selected by kind or label.
+      - Without it, the context's namespace is used, and then C(default).
     type: str
   label_selectors:
     description:
@@ -151,7 +154,7 @@ options:
     type: bool
     default: false
   hidden_fields:
-    description: Paths to leave out of RV(result) and the diff, such as C(spec.containers[0].env) or C(data[app.json]).
+    description: Paths to leave out of RV(result) and any diff, such as C(spec.containers[0].env) or C(data[app.json]).
     type: list
     elements: str
 """
@@ -166,8 +169,7 @@ options:
     default: 300
   wait_rules:
     description:
-      - Your own readiness rules. They come before C(wait_condition) and the usual rules, and one with a name comes
-        before one without.
+      - Your own readiness rules. They come before all others, and one with a name comes before one without.
     type: list
     elements: dict
     suboptions:

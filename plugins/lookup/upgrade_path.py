@@ -10,6 +10,7 @@ version_added: 1.0.0
 author: The convoy.k8s maintainers (!UNKNOWN)
 description:
   - Finds the fewest steps in which every state is supported and Kubernetes moves one minor at a time.
+  - Give O(to), O(to_kubernetes), or both.
   - Of equally short paths it takes the one with the fewest stable releases.
 options:
   _terms:

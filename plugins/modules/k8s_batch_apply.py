@@ -152,13 +152,15 @@ options:
     type: bool
     default: false
   validate:
-    description: Validation is done by the API server, and needs no library.
+    description:
+      - Validation is done by the API server, and needs no library.
+      - Without this option, an unknown field is refused in a whole document, and dropped from a patch with a warning.
     type: dict
     suboptions:
       fail_on_error:
         description:
           - With V(true), the whole batch is tried as a dry run first, and nothing is written if any of it is refused.
-          - Otherwise unknown fields are left out, with a warning.
+          - If O(validate) is given without it, unknown fields are left out, with a warning.
         type: bool
       version:
         description: Without effect, since the cluster's own version is used.

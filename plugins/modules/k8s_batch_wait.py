@@ -61,7 +61,7 @@ EXAMPLES = r"""
 RETURN = r"""
 objects:
   description:
-    - One record for each object, in input order, with pruned ones last.
+    - One record for each object, in input order.
     - On failure it holds only objects that are not ready. If there are more than 10, it holds one example for each
       of the first 4 causes.
   returned: always

@@ -12,6 +12,7 @@ import venv
 import pytest
 import yaml
 
+from lab import pki
 from lab.api import until
 from lab.environment import COLLECTIONS
 from support import manual
@@ -103,16 +104,36 @@ def test_url_and_kustomization(space, programs, tmp_path):
     class Files(QuietHandler):
         def do_GET(self):
             found = {"/a.yaml?token=hunter2": as_text(o.config_map("fetched")).encode(), "/page": b"<!DOCTYPE html>"}
-            self.answer(200 if self.path in found else 404, found.get(self.path, b""))
+            moved = {"/broken": "http://[x/", **{f"/hop{n}": f"/hop{n - 1}" for n in range(1, 9)}, "/hop0": "/private"}
+            if self.path in moved:
+                return self.answer(302, b"", {"Location": moved[self.path]})
+            if self.path == "/private":
+                return self.answer(200 if self.headers["Authorization"] == "Basic bWU6cHc=" else 401, b"")
+            return self.answer(200 if self.path in found else 404, found.get(self.path, b""))
 
     (tmp_path / "kustomization.yaml").write_text("namePrefix: built-\nresources: [a.yaml]\n")
     (tmp_path / "a.yaml").write_text(as_text(o.config_map("a")))
     with Server(Files) as server:
         space.apply(src=[f"{server.url}/a.yaml?token=hunter2", str(tmp_path)], env=programs).ok()
+        space.apply(src=f"{server.url}/hop8".replace("//", "//me:pw@")).ok()
+        assert "it wants a login" in space.apply(src=f"{server.url}/private").error()
+        assert "not a URL" in space.apply(src=f"{server.url}/broken").error()
         assert "is an HTML page" in space.apply(src=f"{server.url}/page").error()
         assert f"{server.url}/b.yaml: HTTP 404." in space.apply(src=f"{server.url}/b.yaml?token=hunter2").error()
     assert space.names("configmaps") == ["built-a", "fetched"]
     assert "neither kustomize nor kubectl" in space.apply(src=str(tmp_path), env={"PATH": "/nonexistent"}).error()
+
+
+def test_private_ca_of_a_url_and_unverified_cluster(space, playbooks, tmp_path):
+    class Manifest(QuietHandler):
+        def do_GET(self):
+            self.answer(200, o.config_map())
+
+    identity = pki.issue("files", space.cluster.ca, ["127.0.0.1"]).save(tmp_path / "files")
+    with Server(Manifest, tls=identity) as server:
+        assert "SSL_CERT_FILE" in space.apply(src=server.url).error()
+        task = {APPLY: {"src": server.url, "namespace": space.name, "validate_certs": False}}
+        assert "WARNING" not in playbooks.play([task], environment={"SSL_CERT_FILE": str(space.cluster.ca_file)}).ok()
 
 
 def stand_in_plugins(playbooks):

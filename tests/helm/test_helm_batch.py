@@ -92,6 +92,74 @@ def test_folder_archive_oci_and_values_files(helm, tmp_path):
     assert outcomes(helm(*releases).ok()) == [("updated", 2), ("unchanged", 1), ("unchanged", 1)]
 
 
+def own_chart(folder, template, values=""):
+    (folder / "templates").mkdir(parents=True)
+    (folder / "Chart.yaml").write_text(f"apiVersion: v2\nname: {folder.name}\nversion: 1.0.0\n")
+    (folder / "values.yaml").write_text(values)
+    (folder / "templates/all.yaml").write_text(template)
+    return {"name": folder.name, "chart": str(folder)}
+
+
+def map_of(name, data):
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {data}\n"
+
+
+@pytest.mark.parametrize("major", [3, 4])
+def test_change_that_versions_and_stored_values_do_not_show(helm, tmp_path, major):
+    helm.program = str(helm_3()) if major == 3 else helm.program
+    release = own_chart(tmp_path / "app", map_of("app", "{{ toJson .Values.data }}"), "data: {a: x, b: x}")
+    own_chart(tmp_path / "sub", map_of("sub", "{v: one}"))
+    (tmp_path / "app/charts").mkdir()
+    (tmp_path / "app/charts/sub").symlink_to(tmp_path / "sub")
+
+    def applied(**more):
+        changes = [helm({**release, **more}).ok().changed for _ in range(2)]
+        return changes, {**helm.space.get("configmaps", "app")["data"], **helm.space.get("configmaps", "sub")["data"]}
+
+    once = [True, False]
+    assert applied(values={"data": {}}) == (once, {"a": "x", "b": "x", "v": "one"})
+    assert applied(values={"data": {"b": None}}) == (once, {"a": "x", "v": "one"})
+    assert applied(values={"data": {}}) == (once, {"a": "x", "b": "x", "v": "one"})
+    (tmp_path / "sub/templates/all.yaml").write_text(map_of("sub", "{v: two}"))
+    assert applied(values={"data": {}, "large": 10**20 + 1}) == (once, {"a": "x", "b": "x", "v": "two"})
+    (tmp_path / "sub/templates/all.yaml").write_text(map_of("sub", "{v: three}"))
+    assert applied(values={"data": {}, "large": 10**20 + 1})[1]["v"] == "three"
+    applied()
+    helm.by_hand("upgrade", "app", own_chart(tmp_path / "other/app", map_of("app", "{a: theirs}"))["chart"])
+    assert applied() == (once, {"a": "x", "b": "x", "v": "three"})
+
+
+def test_job_that_is_gone_is_no_failure_but_a_kind_that_is_gone_is(helm, tmp_path):
+    space = helm.space
+    space.apply(o.crd(space.group)).ok()
+    release = own_chart(tmp_path / "app", f"{yaml.safe_dump(o.job())}---\n{yaml.safe_dump(o.widget(space.group))}")
+    helm(release).ok()
+    space.apply(o.job(), state="absent").ok()
+    assert not helm(release, wait_timeout=20).ok().changed
+    space.apply(o.crd(space.group), state="absent").ok()
+    assert "Install the CustomResourceDefinition" in helm(release).error()
+
+
+@pytest.mark.parametrize("major", [3, 4])
+def test_values_that_the_server_quotes_stay_hidden(helm, tmp_path, major):
+    helm.program = str(helm_3()) if major == 3 else helm.program
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
+    release = own_chart(
+        tmp_path / "app",
+        secret + "data: {p: {{ b64enc .Values.p }}}\nstringData: {pin: {{ int .Values.pin }}{{ .Values.x }}}",
+    )
+    helm({**release, "values": {"p": "first", "pin": 1, "x": "x"}}).ok()
+    result = helm({**release, "values": {"p": "Canary-4711", "pin": 84736251, "x": ""}})
+    assert "helm upgrade failed" in result.error()
+    assert [text for text in ("Canary", "Q2FuYXJ5", "84736251") if text in result.all_text] == []
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_missing_namespace(helm, check):
+    result = helm(helm.app(namespace="nowhere"), check=check)
+    assert ("Set create_namespace: true" in result.error(), result.changed) == (True, False)
+
+
 def test_needs_and_post_install_hooks_come_after_ready_pods_and_the_rest_goes_at_once(helm):
     helm(
         helm.app("second", needs=["first"]),
@@ -151,6 +219,8 @@ def test_timeout_names_the_root_cause_and_leaves_nothing_pending(helm, values):
     ("releases", "params", "expected"),
     [
         ([{"name": "a", "chart": "a"}], {"binary_path": "no-helm"}, "no-helm was not found on"),
+        ([{"name": "a", "chart": "./charts/ap"}], {}, "./charts/ap of the release a does not exist"),
+        ([{"name": "a", "chart": "charts/ap"}], {}, "If chart is a folder, check its path"),
         ([{"name": "a", "chart": "a", "version": 1.1}], {}, "Quote it"),
         (
             [{"name": "a", "chart": "a", "needs": ["b"]}, {"name": "b", "chart": "a", "needs": ["a"]}],

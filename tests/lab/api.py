@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 import time
 
 import urllib3
@@ -24,7 +25,9 @@ class Api:
     def __init__(self, url, token, ca_file):
         self._url = url
         self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "lab"}
-        self._pool = urllib3.PoolManager(ca_certs=str(ca_file), maxsize=16, retries=False, timeout=60)
+        trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # from Python 3.13, the default one refuses our old-style CA
+        trust.load_verify_locations(ca_file)
+        self._pool = urllib3.PoolManager(ssl_context=trust, maxsize=16, retries=False, timeout=60)
 
     def _send(self, method, path, body=None, content_type="application/json", stream=False):
         reply = self._pool.request(

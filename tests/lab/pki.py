@@ -33,8 +33,11 @@ class Identity:
         return certificate, key
 
 
-def issue(name, issuer=None, hosts=(), group=None):
-    """Without an issuer, a CA. Like those of older clusters it has no key usage and no key identifiers."""
+def issue(name, issuer=None, hosts=(), group=None, strict=False):
+    """Without an issuer, a CA. Like those of older clusters it has no key usage and no key identifiers.
+
+    `strict` adds those, which Python's default settings demand from 3.13.
+    """
     key = ec.generate_private_key(ec.SECP256R1())
     parts = [(NameOID.COMMON_NAME, name)] + ([(NameOID.ORGANIZATION_NAME, group)] if group else [])
     subject = x509.Name([x509.NameAttribute(*part) for part in parts])
@@ -52,4 +55,11 @@ def issue(name, issuer=None, hosts=(), group=None):
     if hosts:
         names = [x509.IPAddress(ipaddress.ip_address(h)) if h[0].isdigit() else x509.DNSName(h) for h in hosts]
         builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
+    if strict and issuer:
+        builder = builder.add_extension(
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer.key.public_key()), False
+        )
+    elif strict:
+        builder = builder.add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
+        builder = builder.add_extension(x509.KeyUsage(*[False] * 5, True, True, False, False), True)
     return Identity(builder.sign(issuer.key if issuer else key, hashes.SHA256()), key)

@@ -13,7 +13,7 @@ from ansible_collections.convoy.k8s.plugins.module_utils._base import marks
 from ansible_collections.convoy.k8s.plugins.module_utils._base.findings import Level, passed
 from ansible_collections.convoy.k8s.plugins.module_utils._eks.checks import CHECKS as EKS_CHECKS
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.checks import CHECKS
-from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.endpoint import STEPS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.endpoint_checks import STEPS
 from ansible_collections.convoy.k8s.plugins.plugin_utils._reports.report import Report
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings import tags
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.table import POSTGRES_KEYS, SETTINGS

@@ -30,8 +30,8 @@ def provider(folder):
             tokens = {"access_token": "a", "id_token": server.token, "refresh_token": "second"}
             return self.answer(200, {**tokens, "token_type": "Bearer"})
 
-    authority = pki.issue("issuer-ca")
-    server = Server(Issuer, tls=pki.issue("issuer", authority, ["127.0.0.1"]).save(folder / "issuer"))
+    authority = pki.issue("issuer-ca", strict=True)
+    server = Server(Issuer, tls=pki.issue("issuer", authority, ["127.0.0.1"], strict=True).save(folder / "issuer"))
     config = {
         "idp-issuer-url": server.url,
         "idp-certificate-authority-data": base64.b64encode(authority.certificate_pem.encode()).decode(),

@@ -34,7 +34,16 @@ def _default(row):
 
 
 def _meaning(row, code):
-    return ". ".join(filter(None, [row.about, ", ".join(map(code.format, row.choices)), "Secret" * row.secret]))
+    return ". ".join(
+        filter(
+            None,
+            [
+                row.about,
+                "One of " * bool(row.choices) + ", ".join(map(code.format, row.choices)),
+                "Secret" * row.secret,
+            ],
+        )
+    )
 
 
 def _groups(settings):

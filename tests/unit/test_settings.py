@@ -100,6 +100,8 @@ def test_there_is_no_default_cadence_and_a_float_is_resolved(read):
         ("V4_CFG_SAS_API_KEY: hunter2", "fail", "ended on 2026-04-20"),
         ("V4_CFG_CAS_RAM: 32Gi", "fail", "V4_CFG_CAS_CORES is not set"),
         ("V4_CFG_LICENSE: /no/such", "fail", "does not exist"),
+        ("V4_CFG_CR_URL: https://me:hunter2@mirror", "fail", "with no login"),
+        ("V4_CFG_CR_URL: https://mirror:5000x", "fail", "Write a URL"),
         ("V4_CFG_INGRESS_TYPE: istio", "fail", "Use contour"),
         ("V4MT_ENABLE: true", "fail", "multi-tenancy is not supported"),
         ("V4_CFG_HA_ENABLED: true\nV4_CFG_CLUSTER_NODE_POOL_MODE: minimal", "fail", "single replicas"),
@@ -176,3 +178,11 @@ def test_every_upstream_variable_is_read_with_its_default_or_said_to_have_no_eff
             assert any(re.fullmatch(pattern, name) for pattern in table.WITHOUT_EFFECT), name
         elif row.get("default") is not None and name not in ours and not name.endswith("_CHART_VERSION"):
             assert settings[name] == row["default"], name
+
+
+def test_servers_that_are_missing_cut_at_a_comma_or_given_as_json(read):
+    assert "set {default: {internal: true}}" in read(SOUND).findings[0].fix
+    [cut] = read(f"{SOUND}V4_CFG_POSTGRES_SERVERS: {{default: {{internal: true, password: hun,ter2}}}}").findings
+    assert (cut.level.value, "quote that" in cut.fix, "ter2" in cut.message) == ("fail", True, False)
+    given = json.dumps({"default": {"internal": True, "password": "it's"}})
+    assert read(SOUND, extra={"V4_CFG_POSTGRES_SERVERS": given}).servers["default"]["password"] == "it's"

@@ -18,6 +18,7 @@ from support.sas_reconciler import Operator
 from support.viya_order import REGISTRY_PASSWORD, licence
 from support.viya_site import EXTERNAL, ViyaSite
 
+WAIVED = {"preflight_waive": ["versions"]}
 OPERATOR = "/apis/apps/v1/namespaces/sasoperator/deployments/sas-deployment-operator"
 
 
@@ -106,7 +107,7 @@ def test_apply_prunes_but_keeps_claims_and_newer_crds_and_refuses_another_versio
     space.kubectl("scale", "deployments", "--all", "--replicas=0")
     assert "is stopped" in viya.perform(verify).error()
     assert "cannot go back" in viya.order(build="20251111.1").perform(install).error()
-    assert "cannot change it to lts 2025.09" in viya.order(version="2025.09").perform(install).error()
+    assert "cannot change it to lts 2025.09" in viya.order(version="2025.09").perform(install, **WAIVED).error()
 
 
 DOCKER = """#!{python}

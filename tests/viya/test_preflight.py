@@ -316,6 +316,8 @@ def test_order_and_site_config(offline):
     expect(offline, "inputs.kustomization", "fail", "doc is missing path")
     expect(offline, "inputs.fqdn", "warn", "does not resolve", V4_CFG_INGRESS_FQDN="viya.example.com")
     expect(offline, "inputs.fqdn", "skip", preflight_skip=["inputs.fqdn"])
+    expect(offline, "endpoint.trusted", "skip", "preflight_skip", preflight_skip=["endpoint.trusted"])
+    expect(offline, "inputs.license", "unknown", V4_CFG_LICENSE="/missing")  # settings.V4_CFG_LICENSE has failed
     expect(
         offline,
         "inputs.nfs",
@@ -353,14 +355,14 @@ def test_external_postgres(offline, tmp_path):
     """A stand-in that speaks only the start of PostgreSQL's protocol, and a stand-in psql."""
     ca, context = pki.issue("rds"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(*pki.issue("db", ca, ["localhost"]).save(tmp_path / "db"))
-    listener = socket.create_server(("127.0.0.1", 0))
+    listener, answer = socket.create_server(("127.0.0.1", 0)), b"S"
 
     def serve():
         with contextlib.suppress(OSError):
             while connection := listener.accept()[0]:
                 with connection, contextlib.suppress(OSError):
                     connection.recv(8)
-                    connection.send(b"S")
+                    connection.send(answer)
                     context.wrap_socket(connection, server_side=True)
 
     threading.Thread(target=serve, daemon=True).start()
@@ -375,6 +377,10 @@ def test_external_postgres(offline, tmp_path):
     expect(offline, "inputs.database", "fail", "SharedServices on localhost does not exist")
     offline.variables["V4_CFG_POSTGRES_SERVERS"]["default"]["database"] = "Found"
     expect(offline, "inputs.database", "pass")
+    answer = b"N"
+    expect(offline, "inputs.postgres_ca", "fail", "does not offer TLS")
+    answer = b"?"
+    expect(offline, "inputs.postgres_ca", "warn", "is not PostgreSQL")
     listener.shutdown(socket.SHUT_RDWR)
     expect(offline, "inputs.postgres_ca", "warn", "cannot be reached from this host")
 

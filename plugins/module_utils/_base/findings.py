@@ -27,6 +27,9 @@ class Finding(NamedTuple):
         return {"id": self.id, "level": self.level.value, "message": self.message, "fix": self.fix}
 
 
+LEFT_OUT = Finding(Level.SKIP, "It is in preflight_skip.")
+
+
 def passed(message: str) -> Finding:
     return Finding(Level.PASS, message)
 
@@ -76,6 +79,12 @@ def waive(findings: Iterable[Finding], ids: Iterable[str]) -> list[Finding]:
         else finding
         for finding in findings
     ]
+
+
+def leave_out(findings: Iterable[Finding], ids: Iterable[str]) -> list[Finding]:
+    """For findings that come of one piece of work, and so cannot be left undone one by one."""
+    names = list(ids)
+    return [LEFT_OUT._replace(id=finding.id) if is_named(finding.id, names) else finding for finding in findings]
 
 
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:

@@ -85,15 +85,18 @@ def masking(text: str, values: Iterable[str | None]) -> str:
     return text
 
 
-def scrub_refusal(message: str, body: Object) -> str:
+def without_echoes(message: str, sensitive: bool) -> str:
     """The server quotes values that it dislikes, and at times the whole object."""
-    sensitive = is_sensitive(body)
 
     def replace(match: re.Match[str]) -> str:
         is_type = re.fullmatch(r'"(null|string|integer|number|boolean|object|array)"', match[2])
         return match[1] + MASK if len(match[2]) > 150 or (sensitive and not is_type) else match[0]
 
-    message = _ECHO.sub(replace, message)
+    return _ECHO.sub(replace, message)
+
+
+def scrub_refusal(message: str, body: Object) -> str:
+    message = without_echoes(message, is_sensitive(body))
     values = (
         _values(body)
         if body["kind"] == "Secret"
@@ -153,6 +156,16 @@ def _values(obj: Object) -> Iterator[str]:
 
 def _inner(text: str) -> Iterator[str]:
     return (match[1] or match[2] for match in _INNER.finditer(text))
+
+
+def spellings(value: Any) -> Iterator[str]:
+    """Each text and number in a value, as it is, escaped, and in base64."""
+    if isinstance(value, (dict, list)):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from spellings(child)
+    elif value is not None and len(text := str(value)) >= 6:
+        escaped = json.dumps(text)[1:-1]
+        yield from (text, escaped, json.dumps(escaped)[1:-1], base64.b64encode(text.encode(errors="replace")).decode())
 
 
 def texts_in(value: Any) -> Iterator[str]:

@@ -26,6 +26,10 @@ class Untrusted(Unusable):
     """The server's certificate."""
 
 
+class Unauthenticated(Unusable):
+    """The server refuses our credentials."""
+
+
 class NotKubernetes(Unusable):
     """Something answers at the address, but not an API server."""
 

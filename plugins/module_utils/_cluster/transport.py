@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import ssl
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -16,7 +16,7 @@ from .._base.words import one_line
 from . import tls
 from .connection import Connection
 from .credentials import Credential, Credentials
-from .errors import Unreachable, Untrusted, Unusable
+from .errors import Unauthenticated, Unreachable, Untrusted, Unusable
 from .proxies import Proxy
 
 with contextlib.suppress(ImportError):  # each task first tells the user what is missing
@@ -89,7 +89,7 @@ class Transport:
             reply.drain_conn()
             if renewed or not self._credentials.renew(credential):
                 break
-        raise Unusable(
+        raise Unauthenticated(
             f"{self.connection} did not accept the credentials (401 Unauthorized). "
             "They are missing, wrong or expired: log in again, or get a fresh kubeconfig."
         )
@@ -120,7 +120,8 @@ class Transport:
             sent["Authorization"] = credential.authorization
         try:
             # This passes body and headers on as they are; in version 1, request() would join repeated headers.
-            return self._pool(credential.certificate).request_encode_url(
+            send: Callable[..., urllib3.BaseHTTPResponse] = self._pool(credential.certificate).request_encode_url
+            return send(
                 method,
                 self.connection.server + target,
                 body=body,
@@ -147,6 +148,8 @@ class Transport:
                 cluster = self.connection.context.cluster
                 context = tls.context_for(cluster, certificate, self.connection.env)
                 settings: Object = {"maxsize": self._size, "ssl_context": context, "cert_reqs": context.verify_mode}
+                if context.verify_mode == ssl.CERT_NONE:  # as asked; Ansible would show the warning as a bug of ours
+                    urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
                 if cluster.get("tls-server-name"):
                     settings["server_hostname"] = cluster["tls-server-name"]
                 self._pools[certificate] = pool_for(self.connection.proxy, **settings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,18 +12,23 @@ from .._base.errors import ConvoyError
 from .._base.files import MAX_BYTES
 from . import tls
 from .proxies import choose_proxy
-from .transport import describe, pool_for
+from .transport import describe, is_untrusted, pool_for
 
 with contextlib.suppress(ImportError):  # each task first tells the user what is missing
     import urllib3
 
-_REDIRECTS = 5
+_REDIRECTS = 10
 
 
 class WebReply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     data: bytes
+
+
+def basic_login(login: str) -> dict[str, str]:
+    """The header for USER:PASSWORD."""
+    return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
 
 
 class Web:
@@ -32,11 +38,14 @@ class Web:
 
     def request(self, method: str, url: str, headers: Mapping[str, str]) -> WebReply:
         """An error's text is only the cause. Headers are not passed on to another host, as they may hold a login."""
-        for _hop in range(_REDIRECTS):
+        for _hop in range(_REDIRECTS + 1):
             reply = self._once(method, url, headers)
             if reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
                 return reply
-            target = urljoin(url, reply.headers["Location"])
+            try:
+                target = urljoin(url, reply.headers["Location"])
+            except ValueError:
+                raise ConvoyError("it redirects to something that is not a URL") from None
             url, headers = target, headers if urlsplit(target)[:2] == urlsplit(url)[:2] else {}
         raise ConvoyError("it redirects without end")
 
@@ -61,7 +70,8 @@ class Web:
         except ValueError:  # its text would show them
             raise ConvoyError("the URL or a credential has characters that HTTP does not allow") from None
         except (urllib3.exceptions.HTTPError, OSError) as error:
-            raise ConvoyError(describe(error)) from None
+            remedy = "; name its CA in the environment variable SSL_CERT_FILE" if is_untrusted(error) else ""
+            raise ConvoyError(describe(error) + remedy) from None
         if len(data) > MAX_BYTES:
             raise ConvoyError(f"its reply is larger than the limit of {MAX_BYTES >> 20} MiB")
         return WebReply(reply.status, reply.headers, data)

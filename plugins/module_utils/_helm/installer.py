@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
-from pathlib import Path
 from typing import Any
 
 from .._base.errors import ConvoyError
 from .._base.marks import CHART_LABEL
 from .._base.objects import Object, dig, ref_of, same
-from .._base.yaml_reader import read_documents
-from .._batch.kinds import JOB
+from .._batch.kinds import JOB, NAMESPACES
 from .._batch.model import Action, Document, Item, Origin, by_collection
 from .._batch.plan.identity import settle
 from .._cluster import reads
 from .._cluster.cluster import Cluster
-from . import records
+from .._cluster.errors import ApiError
+from . import inputs, revisions
+from .chart import Chart, objects_in
 from .diff import release_diff
 from .program import Helm
 from .releases import Release
@@ -29,12 +28,10 @@ class Installer:
 
     def settle(self, release: Release) -> None:
         client = self._cluster.client
-        revision = records.latest_revisions(client, release.namespace, release.name).get(
-            (release.namespace, release.name)
-        )
+        revision = self._latest(release)
         if revision and revision.is_stuck and not release.absent:
-            raise ConvoyError(f"The release {release} is stuck in {revision.status}.\n{revision.way_out}")
-        stored = records.content(client, revision) if revision else {}
+            raise ConvoyError(f"Release {release} is stuck in {revision.status}.\n{revision.way_out}")
+        stored = revisions.content(client, revision) if revision else {}
         old = objects_in(stored.get("manifest", ""), release)
         release.revision = revision.number if revision else 0
         if release.absent:
@@ -42,66 +39,53 @@ class Installer:
         else:
             self._install(release, revision, stored, old)
 
-    def _install(self, release: Release, revision: records.Revision | None, stored: Object, old: list[Object]) -> None:
-        have = records.chart_of(stored)
-        pinned = not release.is_local and (release.chart.rpartition("/")[2], release.version.lstrip("v")) == (
-            have[0],
-            have[1].lstrip("v"),
-        )
-        chart = release.chart if release.is_local else "" if pinned else self._helm.pull(release)
-        want = have if pinned else self._identity(release, chart)
-        labels = {**release.labels, **({CHART_LABEL: _digest(Path(chart))} if release.is_local else {})}
-        if (
-            revision
-            and revision.status == "deployed"
-            and want == have
-            and same(_no_nulls(release.values), _no_nulls(stored.get("config") or {}))
-        ):
-            items = self.items(release, old)
-            intact = all(item.live or item.ref.type == JOB for item in items)
-            if intact and self._is_same_chart(
-                release, chart, revision.labels.get(CHART_LABEL), labels.get(CHART_LABEL), old
-            ):
-                release.items, release.action = items, Action.UNCHANGED
+    def _latest(self, release: Release) -> revisions.Revision | None:
+        found = revisions.latest_revisions(self._cluster.client, release.namespace, release.name)
+        return found.get((release.namespace, release.name))
+
+    def _install(
+        self, release: Release, revision: revisions.Revision | None, stored: Object, old: list[Object]
+    ) -> None:
+        have = revisions.chart_of(stored)
+        chart = Chart(self._helm, release, self._cluster.client.version, have)
+        if revision and _is_as_asked(release, chart, revision, stored):
+            live = [item for item in self.items(release, old) if item.live]
+            # A Job may have been cleaned away. Anything else that is missing is for an upgrade to bring back.
+            if sum(item.ref.type != JOB for item in live) == sum(ref_of(obj).type != JOB for obj in old):
+                release.items, release.action = live, Action.UNCHANGED
                 return
-        chart = chart or self._helm.pull(release)
-        rendered = objects_in(self._helm.render(release, chart, self._cluster.client.version), release)
-        new = [obj for obj in rendered if not _hook(obj)]
-        release.diff = release_diff(
-            release, (have, stored.get("config") or {}, old) if revision else None, (want, release.values, new)
-        )
-        action = Action.UPDATED if revision else Action.CREATED
+        if not revision:
+            self._require_namespace(release)
+        before = (have, stored.get("config") or {}, old) if revision else None
+        new = [obj for obj in chart.rendered if not _hook(obj)]
+        release.diff = release_diff(release, before, (chart.identity, release.values, new))
         if not self._check_mode:
-            self.rendered[release] = rendered
-            # Without its own wait, helm runs such a hook before the Pods that it talks to are ready.
-            hooked = any(("post-upgrade" if revision else "post-install") in _hook(obj) for obj in rendered)
-            self._helm.upgrade(release, chart, labels, wait=hooked)
-            [revision] = records.latest_revisions(self._cluster.client, release.namespace, release.name).values()
-            release.revision = revision.number
-            release.items = self.items(
-                release, objects_in(records.content(self._cluster.client, revision).get("manifest", ""), release), old
-            )
-        release.action = action
+            self._upgrade(release, chart, old)
+        release.action = Action.UPDATED if revision else Action.CREATED
 
-    def _is_same_chart(
-        self, release: Release, chart: str, recorded: str | None, digest: str | None, old: list[Object]
-    ) -> bool:
-        if digest is None or recorded:
-            return digest in (None, recorded)
-        rendered = objects_in(
-            self._helm.render(release, chart, self._cluster.client.version), release
-        )  # someone else installed it
-        return [obj for obj in rendered if not _hook(obj)] == old
+    def _require_namespace(self, release: Release) -> None:
+        if release.create_namespace or (self._check_mode and release.after):
+            return
+        with contextlib.suppress(ApiError):  # this user may not be allowed to look
+            if not self._cluster.client.find(NAMESPACES.path(name=release.namespace)):
+                raise ConvoyError(
+                    f"The Namespace of Release {release} does not exist.\nSet create_namespace: true, "
+                    "or create it first."
+                )
 
-    def _identity(self, release: Release, chart: str) -> tuple[str, str]:
-        described = read_documents(self._helm.describe(release, chart), "Chart.yaml", lambda text, tag, unquoted: text)[
-            0
-        ].value
-        return described["name"], described["version"]
+    def _upgrade(self, release: Release, chart: Chart, old: list[Object]) -> None:
+        self.rendered[release] = chart.rendered
+        labels = {**release.labels, CHART_LABEL: inputs.digest(release, chart.identity, release.revision + 1)}
+        # Without its own wait, helm runs such a hook before the Pods that it talks to are ready.
+        hooked = any(("post-upgrade" if release.revision else "post-install") in _hook(obj) for obj in chart.rendered)
+        self._helm.upgrade(release, chart.path, labels, wait=hooked)
+        if revision := self._latest(release):
+            manifest = revisions.content(self._cluster.client, revision).get("manifest", "")
+            release.revision, release.items = revision.number, self.items(release, objects_in(manifest, release), old)
 
     def _remove(self, release: Release, stored: Object, old: list[Object]) -> None:
         if stored:
-            release.diff = release_diff(release, (records.chart_of(stored), stored.get("config") or {}, old), None)
+            release.diff = release_diff(release, (revisions.chart_of(stored), stored.get("config") or {}, old), None)
             if not self._check_mode:
                 self._helm.uninstall(release)
                 going = [obj for obj in old if dig(obj, "metadata", "annotations", "helm.sh/resource-policy") != "keep"]
@@ -119,13 +103,8 @@ class Installer:
                 obj["apiVersion"],
                 Document({**obj, "metadata": dict(obj["metadata"])}, Origin(str(release)), True),
             )
-            item.action = (
-                Action.CREATED
-                if item.ref not in before
-                else Action.UNCHANGED
-                if before[item.ref] == obj
-                else Action.UPDATED
-            )
+            known = before.get(item.ref)
+            item.action = Action.CREATED if known is None else Action.UNCHANGED if known == obj else Action.UPDATED
             if not self._cluster.discovery.find(item.api_version, item.ref.kind):
                 self._cluster.discovery.forget(item.api_version)  # the release may just have brought it
             settle(item, self._cluster.discovery.find(item.api_version, item.ref.kind), release.namespace)
@@ -145,10 +124,18 @@ class Installer:
         return []
 
 
-def objects_in(manifest: str, release: Release) -> list[Object]:
-    documents = [document.value for document in read_documents(manifest, f"the manifest of {release}")]
-    flat = [obj for document in documents for obj in dig(document, "items") or [document]]
-    return [obj for obj in flat if dig(obj, "kind") and dig(obj, "apiVersion") and dig(obj, "metadata", "name")]
+def _is_as_asked(release: Release, chart: Chart, revision: revisions.Revision, stored: Object) -> bool:
+    if revision.status != "deployed" or chart.identity != revisions.chart_of(stored):
+        return False
+    recorded, values = revision.labels.get(CHART_LABEL), stored.get("config") or {}
+    if recorded == inputs.digest(release, chart.identity, revision.number):
+        return True
+    if not same(_no_nulls(release.values), _no_nulls(values)):  # Helm does not store every null
+        return False
+    if not recorded and not release.is_local and same(release.values, values):
+        return True  # someone else installed just this
+    stored_texts = [stored.get("manifest", ""), *(hook["manifest"] for hook in stored.get("hooks") or ())]
+    return chart.rendered == objects_in("\n---\n".join(stored_texts), release)
 
 
 def _hook(obj: Object) -> str:
@@ -161,12 +148,3 @@ def _no_nulls(value: Any) -> Any:
         if isinstance(value, dict)
         else value
     )
-
-
-def _digest(chart: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(chart.rglob("*")) if chart.is_dir() else [chart]:
-        name = path.relative_to(chart).as_posix()
-        if path.is_file() and not name.startswith(".git/"):
-            digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()[:32]

@@ -16,7 +16,7 @@ from .._base.deadline import Deadline
 from .._base.errors import ConvoyError
 from .._base.words import clip, one_line
 from .._base.yaml_writer import dump
-from .._batch.secrets import masking, texts_in
+from .._batch.secrets import masking, spellings, without_echoes
 from .._cluster.connection import Connection, saved_kubeconfig
 from .releases import Release
 
@@ -27,6 +27,8 @@ _ADVICE = (
         r"cannot be reached|no such host|dial tcp|proxyconnect|x509",
         "Check the repository's URL, and this host's way to it (proxy, mirror).",
     ),
+    (r"repo \S+ not found", "If chart is a folder, check its path. If it is REPO/NAME, run helm repo add first."),
+    (r"no matches for kind", "Install the CustomResourceDefinition first, or the release that brings it."),
     (r"not found|no chart|404", "Check the chart's name and version."),
     (r"cannot be imported into the current release", "Delete that object, or give it Helm's ownership labels."),
     ("", "Correct the chart or its values."),
@@ -139,11 +141,11 @@ class Helm:
 def _explain(verb: str, stderr: str, release: Release) -> str:
     said = stderr[max(0, stderr.find("Error:")) :].removeprefix("Error:")
     public = f"{release} {release.chart}"
-    said = masking(said, (text for text in texts_in(release.values) if len(text) >= 6 and text not in public))
+    said = masking(without_echoes(said, True), (text for text in spellings(release.values) if text not in public))
     step = next(step for pattern, step in _ADVICE if re.search(pattern, said))
     timed_out = re.search("deadline exceeded|timed out|context canceled|before wait_timeout", said) and verb != "pull"
     step = "See the other causes, or raise wait_timeout." if timed_out else step
-    return f"helm {verb} failed for {release}: {clip(one_line(said), 300).rstrip('.')}.\n{step}"
+    return f"helm {verb} failed for Release {release}: {clip(one_line(said), 300).rstrip('.')}.\n{step}"
 
 
 @contextlib.contextmanager

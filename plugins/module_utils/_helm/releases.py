@@ -49,7 +49,9 @@ class Release:
 
 def read_releases(rows: list[Any], namespace: str, env: Mapping[str, str]) -> list[Release]:
     releases = [_release(row, namespace, env) for row in rows]
+    created = {release.namespace for release in releases if release.create_namespace and not release.absent}
     for release, row in zip(releases, rows):
+        release.create_namespace = release.namespace in created  # any of them may be the first
         if sum(str(other) == str(release) for other in releases) > 1:
             raise ConvoyError(f"The release {release} is given twice. Remove one.")
         for name in row.get("needs") or ():
@@ -85,6 +87,10 @@ def _release(row: Any, namespace: str, env: Mapping[str, str]) -> Release:
     if not absent and (not chart or chart.startswith("-")):
         raise ConvoyError(
             f"The release {name} has no chart. Give a name with repo, an oci:// URL, a folder or an archive."
+        )
+    if not (absent or row.get("repo")) and chart.startswith((".", "/")) and not os.path.exists(chart):
+        raise ConvoyError(
+            f"The chart {chart} of the release {name} does not exist on {os.uname().nodename}. Check the path."
         )
     if isinstance(row.get("version"), float):
         raise ConvoyError(

@@ -53,7 +53,7 @@ class Schedule:
             if lost:
                 release.action, release.error = (
                     Action.SKIPPED,
-                    f"The release {release} was left alone, since {lost} failed.\nMend that.",
+                    f"Release {release} was left alone, since {lost} failed.\nRun again once that is mended.",
                 )
                 self._queued.remove(release)
             elif all(other not in self._running and _is_ready(other) for other in release.after):
@@ -70,7 +70,7 @@ class Schedule:
         for release in self._queued:
             release.action, release.error = (
                 Action.SKIPPED,
-                f"The release {release} was left alone, since what it needs is not ready.\nMend that.",
+                f"Release {release} was left alone, since what it needs is not ready.\nRun again once it is.",
             )
         return []
 

@@ -39,7 +39,7 @@ class ClusterAction(ConvoyAction):
         if found := self.locate(folder, name, env):
             return found
         searched = (
-            "" if os.path.isabs(name) else f", in or under {folder}/ of {', '.join(self._task.get_search_path())}"
+            "" if os.path.isabs(name) else f", in {', '.join(self._task.get_search_path())} or the {folder}/ there"
         )
         raise ConvoyError(f"{name} was not found on the controller{searched}. Check the path{advice}.")
 

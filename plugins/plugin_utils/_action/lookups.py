@@ -17,7 +17,7 @@ def answer(
     lookup: LookupBase, terms: list[Any], given: dict[str, Any], logic: Callable[[list[Any], dict[str, Any]], list[Any]]
 ) -> list[Any]:
     lookup.set_options(direct=given)
-    options = lookup.get_options()
+    options = {name: value for name, value in lookup.get_options().items() if name != "_terms"}
     if unknown := next((name for name in given if name not in options), None):
         raise AnsibleError(f"There is no option {unknown}.{did_you_mean(unknown, options)} Use: {', '.join(options)}.")
     try:

@@ -11,7 +11,7 @@ from ...module_utils._base.objects import Object, dig
 from ...module_utils._batch.kinds import NODES, SERVICES
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
-from ...module_utils._helm import records
+from ...module_utils._helm import revisions
 from .._settings.model import Settings
 from .._versions.minors import parse_minor
 from .charts import CHARTS, METRICS, Chart, version_for, wanted_charts
@@ -26,29 +26,29 @@ class Facts:
     zones: int = 1
     installed: dict[Chart, str] = field(default_factory=dict)  # by us or viya4-deployment: the version
     foreign: set[Chart] = field(default_factory=set)  # there, but someone else's
-    revisions: dict[tuple[str, str], records.Revision] = field(default_factory=dict)
+    revisions: dict[tuple[str, str], revisions.Revision] = field(default_factory=dict)
 
 
 def place_of(chart: Chart, settings: Settings) -> tuple[str, str]:
     return settings[f"{chart.prefix}_NAMESPACE"], settings[f"{chart.prefix}_NAME"]
 
 
-def is_labelled(revision: records.Revision) -> bool:
+def is_labelled(revision: revisions.Revision) -> bool:
     return OUR_LABEL.items() <= revision.labels.items()
 
 
 def gather_facts(cluster: Cluster, settings: Settings) -> Facts:
     client = cluster.client
     zones = {dig(node, "metadata", "labels", ZONE) for node in reads.list_all(client, NODES, "", metadata_only=True)}
-    facts = Facts(parse_minor(client.version), len(zones - {None}), revisions=records.latest_revisions(client))
+    facts = Facts(parse_minor(client.version), len(zones - {None}), revisions=revisions.latest_revisions(client))
     for chart in CHARTS:
         if revision := facts.revisions.get(place_of(chart, settings)):
-            stored = records.content(client, revision)
+            stored = revisions.content(client, revision)
             if (
                 is_labelled(revision)
                 or paths.get(stored.get("config"), paths.parse(VALUES[chart].signature)) is not paths.MISSING
             ):
-                facts.installed[chart] = records.chart_of(stored)[1]
+                facts.installed[chart] = revisions.chart_of(stored)[1]
             else:
                 facts.foreign.add(chart)
     if METRICS not in facts.installed and client.find(SERVICES.path("kube-system", "metrics-server")):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...module_utils._base.objects import Object, merge
+from ...module_utils._batch.kinds import SAS_CLASS
 from .._settings.model import Settings
 from .._versions.minors import numbers
 from . import charts, storage_classes
@@ -46,7 +47,7 @@ def _contour(s: Settings) -> Object:
     return {
         "contour.resources": size,
         "envoy.resources": size,
-        "envoy.tolerations": [{"key": "workload.sas.com/class", "operator": "Exists", "effect": "NoSchedule"}],
+        "envoy.tolerations": [{"key": SAS_CLASS, "operator": "Exists", "effect": "NoSchedule"}],
         "envoy.service.loadBalancerSourceRanges": s["LOADBALANCER_SOURCE_RANGES"],
         "configInline.compression.algorithm": "disabled",
     }
@@ -133,7 +134,7 @@ VALUES = {
     charts.CONTOUR: Values(
         _contour,
         {"contour.image.registry": "ghcr.io", "envoy.image.registry": "docker.io"},
-        "envoy.tolerations[key=workload.sas.com/class]",
+        f"envoy.tolerations[key={SAS_CLASS}]",
         ("contour.replicaCount",),
         lambda s, version: {"envoy.service.annotations": _load_balancer(s, tagged=True)},
     ),

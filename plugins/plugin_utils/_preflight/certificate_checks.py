@@ -9,9 +9,7 @@ from ...module_utils._base.files import read_bytes, read_text
 from ...module_utils._base.findings import Finding, failure, or_passed, skipped, warning
 from ...module_utils._base.words import some
 from .._viya.side_files import trusted_certificates
-from .site import Site
-
-_NOTICE_DAYS = 30
+from .site import NOTICE_DAYS, Site
 
 
 def trusted_text(site: Site) -> str:
@@ -55,7 +53,7 @@ def _problems(site: Site) -> Iterator[Finding]:
             "Get one whose alternative names include it.",
         )
     end = leaf.not_valid_after_utc.date()
-    if (end - site.today).days <= _NOTICE_DAYS:
+    if (end - site.today).days <= NOTICE_DAYS:
         yield (
             failure(f"The certificate expired on {end}.", "Renew it.")
             if end < site.today

@@ -11,7 +11,7 @@ from .._viya import updates
 from . import (
     certificate_checks,
     cluster_checks,
-    eks,
+    eks_checks,
     host_checks,
     network_checks,
     node_checks,
@@ -68,6 +68,6 @@ CHECKS = (
     Check("inputs.mirror", VIYA, network_checks.mirror),
     Check("inputs.warehouse", VIYA, network_checks.warehouse),
     Check("inputs.nfs", VIYA, network_checks.nfs_paths),
-    Check("eks", BOTH, eks.within_preflight),
+    Check("eks", BOTH, eks_checks.within_preflight),
     Check("probes", VIYA, probes.live_probes),
 )

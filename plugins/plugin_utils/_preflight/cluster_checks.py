@@ -9,7 +9,7 @@ from ...module_utils._batch import kinds
 from .._baseline.charts import CERT_MANAGER, CHARTS, wanted_charts
 from .._baseline.values import AZURE_PROBE
 from .._viya.installed import frozen_storage
-from .endpoint import may
+from .endpoint_checks import may
 from .site import Site
 
 _RBAC = "rbac.authorization.k8s.io"

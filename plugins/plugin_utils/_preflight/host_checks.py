@@ -12,13 +12,14 @@ from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.findings import Finding, failure, passed, skipped, unknown, warning
 from ...module_utils._base.objects import dig
 from ...module_utils._cluster.connection import Connection, resolve
+from ...module_utils._helm.program import OLDEST as OLDEST_HELM
 from .._baseline.charts import wanted_charts
 from .._versions.minors import minor_text, numbers, parse_minor
 from .site import NotChecked, Site
 
 # program: how to ask for its version, where the version stands, and the oldest that will do
 _VERSIONS = {
-    "helm": (["version", "--short"], r"v(\d+\.\d+)", "3.14"),
+    "helm": (["version", "--short"], r"v(\d+\.\d+)", ".".join(map(str, OLDEST_HELM))),
     "kustomize": (["version"], r"v(\d+\.\d+)", "4.5"),
     "kubectl": (["version", "--client", "--output=json"], r'"gitVersion": *"v(\d+\.\d+)', "1.24"),
 }

@@ -20,7 +20,7 @@ from ...module_utils._cluster.transport import describe
 from .._baseline.charts import NFS
 from .._baseline.storage_classes import shared_class_values
 from .certificate_checks import trusted_text
-from .registry import LoginRefused, Registry
+from .image_registry import LoginRefused, Registry
 from .site import PROBE_SECONDS, NotChecked, Site
 
 _START_TLS = struct.pack("!II", 8, 80877103)  # PostgreSQL's SSLRequest
@@ -87,7 +87,10 @@ def _handshake(site: Site, server: Object, where: str) -> Finding:
         raise OSError("the name does not resolve")
     with socket.create_connection((address, server["server_port"]), PROBE_SECONDS) as plain:
         plain.sendall(_START_TLS)
-        if plain.recv(1) != b"S":
+        answer = plain.recv(1)
+        if answer not in (b"S", b"N"):
+            raise OSError("what answers there is not PostgreSQL")
+        if answer == b"N":
             return failure(f"{where} does not offer TLS.", "Turn it on there, or set ssl_enforcement_enabled: false.")
         try:
             context.wrap_socket(plain, server_hostname=server["fqdn"]).close()

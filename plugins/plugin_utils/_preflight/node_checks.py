@@ -7,9 +7,9 @@ from ...module_utils._base.objects import Object, condition, dig, entries, is_tr
 from ...module_utils._base.quantities import amount
 from ...module_utils._base.words import count, some
 from ...module_utils._batch import kinds
+from ...module_utils._batch.kinds import SAS_CLASS
 from .site import Site
 
-CLASS = "workload.sas.com/class"
 _CLASSES = ("stateless", "stateful", "compute", "cas", "connect", "cascontroller", "casworker", "singlestore")
 # The containers of a measured single-replica Viya request 12 CPUs and 36 GiB, before CAS, PostgreSQL and search.
 _LEAST_CPU, _LEAST_GIB = 16, 64
@@ -21,7 +21,9 @@ def _taints(node: Object) -> list[Object]:
 
 def _usable_nodes(site: Site) -> list[Object]:
     ready = (node for node in site.objects(kinds.NODES) if is_true(condition(node, "Ready")))
-    return [n for n in ready if not dig(n, "spec", "unschedulable") and all(t.get("key") == CLASS for t in _taints(n))]
+    return [
+        n for n in ready if not dig(n, "spec", "unschedulable") and all(t.get("key") == SAS_CLASS for t in _taints(n))
+    ]
 
 
 def nodes(site: Site) -> Finding:
@@ -55,21 +57,24 @@ def workload_classes(site: Site) -> list[Finding]:
     listed, usable = site.objects(kinds.NODES), _usable_nodes(site)
     problems = []
     for node in listed:
-        label = dig(node, "metadata", "labels", CLASS)
-        tainted = [taint.get("value") for taint in _taints(node) if taint.get("key") == CLASS]
+        label = dig(node, "metadata", "labels", SAS_CLASS)
+        tainted = [taint.get("value") for taint in _taints(node) if taint.get("key") == SAS_CLASS]
         if any(value not in _CLASSES for value in filter(None, (label, *tainted))) or (
             tainted and label not in tainted
         ):
             taint = some(map(str, tainted)) or "missing"
-            text = f"On {node['metadata']['name']}, the {CLASS} label is {label or 'missing'} and the taint is {taint}."
+            text = (
+                f"On {node['metadata']['name']}, "
+                f"the {SAS_CLASS} label is {label or 'missing'} and the taint is {taint}."
+            )
             problems.append(warning(text, f"Give both the same value, one of {', '.join(_CLASSES[:4])}."))
-    labelled = {str(dig(node, "metadata", "labels", CLASS)) for node in usable}
+    labelled = {str(dig(node, "metadata", "labels", SAS_CLASS)) for node in usable}
     needed = ["compute"] * site.settings["V4_WORKLOAD_ORCHESTRATOR_ENABLED"]
     needed += ["cas"] * (site.settings.cfg("ENABLE_CAS") and not labelled & {"cascontroller", "casworker"})
     if lacking := [name for name in needed if name not in labelled]:
         problems.append(
             warning(
-                f"No usable node is labelled {CLASS}={' or '.join(lacking)}.",
+                f"No usable node is labelled {SAS_CLASS}={' or '.join(lacking)}.",
                 "Label some, unless such a pool scales up from zero.",
             )
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from ...module_utils._base import programs
@@ -11,9 +12,8 @@ from ...module_utils._base.words import count
 from .._settings.table import ORDER_FILES
 from .._viya import kustomization, order
 from .._viya.recipe import Recipe
-from .site import NotChecked, Site
+from .site import NOTICE_DAYS, NotChecked, Site
 
-_NOTICE_DAYS = 30
 _DOWNLOAD = ("V4_CFG_ORDER_NUMBER", "V4_CFG_APIM_CLIENT_ID", "V4_CFG_APIM_CLIENT_SECRET")
 
 
@@ -33,7 +33,14 @@ def order_files(site: Site) -> Finding:
     return passed(f"The order's {what} will be downloaded.")
 
 
+def _require_readable(site: Site, name: str) -> None:
+    """A wrong path is a finding of the settings already."""
+    if site.settings[name] and not os.access(site.settings[name], os.R_OK):
+        raise NotChecked(unknown("An order file is missing."))
+
+
 def assets(site: Site) -> Finding:
+    _require_readable(site, "V4_CFG_DEPLOYMENT_ASSETS")
     try:
         site.read_assets()
         found = site.assets
@@ -49,6 +56,7 @@ def assets_agree(site: Site) -> Finding:
 
 
 def _file(site: Site, name: str) -> str:
+    _require_readable(site, name)
     if path := order.path_of(site.settings, name):
         return path
     raise NotChecked(unknown(f"The {ORDER_FILES[name]} file is not downloaded yet."))
@@ -69,7 +77,7 @@ def licence(site: Site) -> Finding:
         return failure(f"The licence expired on {expiry}.", fix)
     return (
         warning(f"The licence expires on {expiry}.", fix)
-        if (expiry - site.today).days <= _NOTICE_DAYS
+        if (expiry - site.today).days <= NOTICE_DAYS
         else passed(f"The licence lasts until {expiry}.")
     )
 

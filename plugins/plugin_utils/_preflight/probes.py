@@ -14,6 +14,7 @@ from ...module_utils._base.findings import Finding, Level, is_named, passed, ski
 from ...module_utils._base.marks import PROBE_LABEL
 from ...module_utils._base.objects import Object, dig, new_object
 from ...module_utils._batch import kinds
+from ...module_utils._batch.kinds import SAS_CLASS
 from .._runs import Red, Run
 from .site import NotChecked, Site
 
@@ -36,8 +37,12 @@ def _reach(check: str, what: str, host: str, port: int, fix: str, level: Level =
 
 
 def _reach_url(check: str, what: str, url: str, fix: str, level: Level) -> Probe:
-    parts = urlsplit(url if "://" in url else f"https://{url}")
-    return _reach(check, what, parts.hostname or "", parts.port or (80 if parts.scheme == "http" else 443), fix, level)
+    try:
+        parts = urlsplit(url if "://" in url else f"https://{url}")
+        port = parts.port or (80 if parts.scheme == "http" else 443)
+    except ValueError:
+        raise NotChecked(unknown(f"The address of {what} is not a URL.", "Correct it.")) from None
+    return _reach(check, what, parts.hostname or "", port, fix, level)
 
 
 def _wanted(site: Site, claim: str | None) -> Iterator[Probe]:
@@ -88,7 +93,7 @@ def _pod(name: str, probe: Probe, image: str) -> Object:
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": 1,
         "automountServiceAccountToken": False,
-        "tolerations": [{"key": "workload.sas.com/class", "operator": "Exists"}],
+        "tolerations": [{"key": SAS_CLASS, "operator": "Exists"}],
         "securityContext": {
             "runAsNonRoot": True,
             "runAsUser": 1001,

@@ -14,7 +14,7 @@ from ...module_utils._base.objects import Object
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.discovery import Resource
-from ...module_utils._helm.records import Revision, latest_revisions
+from ...module_utils._helm.revisions import Revision, latest_revisions
 from .._runs import Run
 from .._versions.minors import parse_minor
 from .._versions.releases import Release
@@ -22,6 +22,7 @@ from .._viya import installed, order, updates
 from .._viya.assets import Assets
 
 PROBE_SECONDS = 3.0  # for anything outside the cluster
+NOTICE_DAYS = 30  # before a licence or a certificate expires
 _T = TypeVar("_T")
 
 

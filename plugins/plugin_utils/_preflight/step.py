@@ -7,13 +7,24 @@ import datetime
 from concurrent.futures import ThreadPoolExecutor
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.findings import Finding, each, is_named, or_passed, skipped, unknown, waive, warning
+from ...module_utils._base.findings import (
+    LEFT_OUT,
+    Finding,
+    each,
+    is_named,
+    leave_out,
+    or_passed,
+    skipped,
+    unknown,
+    waive,
+    warning,
+)
 from ...module_utils._base.objects import Object
 from ...module_utils._base.words import did_you_mean
 from ...module_utils._cluster.errors import ApiError
 from .._reports.report import Report
 from .._runs import Run
-from . import endpoint
+from . import endpoint_checks
 from .checks import CHECKS, Check
 from .site import NotChecked, Site
 
@@ -25,11 +36,12 @@ def examine(run: Run, today: datetime.date) -> Report:
         for finding in or_passed(settings.findings, "The settings are sound.")
     ]
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(CHECKS)) as workers:
-        findings += endpoint.connect(site, stack)
+        checked = endpoint_checks.connect(site, stack)
         due = [check for check in CHECKS if any(map(site.will_run, check.parts))]
-        findings += (finding for found in workers.map(lambda check: _run(check, site), due) for finding in found)
+        checked += (finding for found in workers.map(lambda check: _run(check, site), due) for finding in found)
         version = site.connected.client.version if site.connected else ""
         release = site.find_release()
+    findings += leave_out(checked, settings["preflight_skip"])
     findings += _unknown_ids([*settings["preflight_waive"], *settings["preflight_skip"]], findings)
     return Report("preflight", waive(findings, settings["preflight_waive"]), today, settings.table, version, release)
 
@@ -43,7 +55,7 @@ def _run(check: Check, site: Site) -> list[Finding]:
     found: list[Finding] = []
     try:
         if is_named(check.id, site.settings["preflight_skip"]):
-            raise NotChecked(skipped("It is in preflight_skip."))
+            raise NotChecked(LEFT_OUT)
         for finding in each(check.run(site)):
             found.append(finding)  # one by one, so that those before an error are kept
     except NotChecked as stop:

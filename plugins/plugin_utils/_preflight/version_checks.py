@@ -8,7 +8,7 @@ from ...module_utils._base.findings import Finding, failure, passed, skipped, un
 from ...module_utils._base.objects import dig
 from ...module_utils._base.words import some
 from ...module_utils._batch.kinds import NODES
-from ...module_utils._helm import records
+from ...module_utils._helm import revisions
 from .._baseline.charts import CONTOUR, NEWEST, version_for, wanted_charts
 from .._versions import compatibility, upgrades
 from .._versions.lifecycle import support_for
@@ -102,7 +102,7 @@ def charts(site: Site) -> Iterator[Finding]:
     settings.release = release = site.find_release()
     for chart in wanted_charts(settings):
         revision = site.helm_releases.get((settings[f"{chart.prefix}_NAMESPACE"], settings[f"{chart.prefix}_NAME"]))
-        installed = records.chart_of(records.content(site.cluster.client, revision))[1] if revision else ""
+        installed = revisions.chart_of(revisions.content(site.cluster.client, revision))[1] if revision else ""
         version = version_for(chart, settings, minor, installed)
         name, series, best = (
             f"{settings[f'{chart.prefix}_CHART_NAME']} {version}",
@@ -138,7 +138,8 @@ def installed_release(site: Site) -> Finding:
         return skipped("No Viya is installed in the namespace.")
     old = settings.table.find(present.version, present.cadence)
     assets = site.read_assets()
-    if refusal := updates.obstacle(settings, present, wanted, assets.build if assets else ""):
+    backwards = updates.downgrade(settings, present, wanted, assets.build if assets else "")
+    if refusal := backwards or updates.beyond_the_method(settings, present, wanted):
         return refusal
     if old == wanted:
         return passed(f"{old} is installed, and stays.")

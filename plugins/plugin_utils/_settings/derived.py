@@ -33,7 +33,7 @@ def complete(settings: Settings) -> None:
         "V4_DEPLOYMENT_OPERATOR_CRB",
         "sasoperator" + f"-{namespace}" * (values["V4_DEPLOYMENT_OPERATOR_SCOPE"] == "namespace"),
     )
-    default("V4_CFG_CR_HOST", re.sub("^https?://", "", cfg("CR_URL")))
+    default("V4_CFG_CR_HOST", re.sub("^(https?://)?(.*@)?", "", cfg("CR_URL")))
     values["V4_CFG_CR_HOST"] = cfg("CR_HOST").rstrip("/")
     default("V4_CFG_DEPLOYMENT_URL_PREFIX", "https://" if settings.tls else "http://")
     default("V4_CFG_DEPLOYMENT_URL_PORT", ":443" if settings.tls else ":80")

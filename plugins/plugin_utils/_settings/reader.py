@@ -161,6 +161,10 @@ class _Reader:
     def _server(self, place: Place, given: Object, in_file: bool) -> Object:
         server = {key: setting.default for key, setting in POSTGRES_KEYS.items()}
         for key, value in given.items():
+            if key not in POSTGRES_KEYS and value is None:  # it may be the rest of a password, so it is not shown
+                fix = "Remove it; if it is part of a value with a comma, quote that."
+                self._wrong(place, in_file, "has an unknown key without a value", fix)
+                continue
             if key not in POSTGRES_KEYS:
                 near = did_you_mean(key, POSTGRES_KEYS)
                 fix = near.strip() or "Check its indentation, or remove it."

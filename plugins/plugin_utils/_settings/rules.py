@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from ...module_utils._batch.secrets import MASK
 from .model import Settings
 from .table import SETTINGS
 
@@ -28,6 +29,10 @@ _FORMS = {
     "V4_CFG_CAS_CORES": (_QUANTITY, "a quantity such as 4 or 3500m"),
     "V4_CFG_VIYA_START_SCHEDULE": (_CRON, "five fields, as for cron"),
     "V4_CFG_VIYA_STOP_SCHEDULE": (_CRON, "five fields, as for cron"),
+    "V4_CFG_CR_URL": (
+        r"(https?://)?[\w.-]+(:\d+)?(/[\w.-]*)*",
+        "a URL such as https://mirror.example.com, with no login",
+    ),
     "JUMP_SVR_HOST": (r"[\w:][\w.:-]*", "a host name or address"),
     "JUMP_SVR_USER": (r"\w[\w.@-]*", "a user name"),
     "baseline_mirror": (r"[\w.:-]+(/[\w.-]+)*/?", "a registry such as mirror.example.com/viya, without a scheme"),
@@ -52,7 +57,7 @@ def check(settings: Settings) -> None:
 def _forms(settings: Settings) -> Iterator[Mistake]:
     for name, (pattern, form) in _FORMS.items():
         if settings[name] and not re.fullmatch(pattern, settings[name]):
-            yield name, f"{name} is '{settings[name]}'.", f"Write {form}."
+            yield name, f"{name} is '{re.sub(r':[^/].*@', f':{MASK}@', settings[name])}'.", f"Write {form}."
 
 
 def _files(settings: Settings) -> Iterator[Mistake]:
@@ -90,6 +95,9 @@ def _required(settings: Settings) -> Iterator[Mistake]:
 
 def _postgres(settings: Settings) -> Iterator[Mistake]:
     name = "V4_CFG_POSTGRES_SERVERS"
+    if settings.uses(name) and not settings.given & {name, "V4_CFG_POSTGRES_TYPE"}:
+        yield name, f"{name} is not set.", "For the PostgreSQL that comes with Viya, set {default: {internal: true}}."
+        return
     for role, server in settings.servers.items():
         proxied = role in settings.proxied_servers
         external = (

@@ -8,7 +8,7 @@ from typing import Any
 
 Values = Mapping[str, Any]
 When = Callable[[Values], object]
-BASELINE, VIYA, BOTH, NEITHER = ("baseline",), ("viya",), ("baseline", "viya"), ()
+BASELINE, VIYA, BOTH = ("baseline",), ("viya",), ("baseline", "viya")
 
 
 @dataclass(frozen=True)

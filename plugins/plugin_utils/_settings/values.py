@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import json
 import re
@@ -77,10 +78,10 @@ def _int(value: Any, setting: Setting) -> int:
 
 def _from_json(value: Any) -> Any:
     """Extra vars arrive as text."""
-    try:
-        return json.loads(value.replace("'", '"')) if isinstance(value, str) and value[0] in "[{" else value
-    except ValueError:
-        return value
+    for text in (value, value.replace("'", '"')) if isinstance(value, str) and value[0] in "[{" else ():
+        with contextlib.suppress(ValueError):
+            return json.loads(text)
+    return value
 
 
 def _list(value: Any, setting: Setting) -> list[Any]:

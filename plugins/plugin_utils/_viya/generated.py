@@ -6,6 +6,7 @@ import re
 
 from ...module_utils._base.objects import Object, new_object
 from ...module_utils._base.yaml_writer import dump
+from ...module_utils._batch.kinds import SAS_CLASS
 from .recipe import CAS, CAS_POD, DEFAULT_CAS, Recipe, add, generator, load_balancer, patch
 
 LAUNCHER_TEMPLATES = {"version": "v1", "kind": "PodTemplate", "labelSelector": "sas.com/template-intent=sas-launcher"}
@@ -230,7 +231,7 @@ def search_zones(r: Recipe) -> list[Object]:
 
 def stateless_zones(r: Recipe) -> Object:
     """Spread constraints without a selector, which viya4-deployment adds too, have no effect and are left out."""
-    target = {"group": "apps", "kind": "Deployment", "labelSelector": "workload.sas.com/class=stateless"}
+    target = {"group": "apps", "kind": "Deployment", "labelSelector": f"{SAS_CLASS}=stateless"}
     term = (
         "/spec/template/spec/affinity/podAntiAffinity/preferredDuringSchedulingIgnoredDuringExecution/0/podAffinityTerm"
     )

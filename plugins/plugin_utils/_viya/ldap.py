@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ...module_utils._base.objects import Object, new_object
+from ...module_utils._batch.kinds import SAS_CLASS
 from .recipe import Recipe, generator
 
 WELL_KNOWN_PASSWORD = "Password123"  # viya4-deployment's, which its users and their scripts know
 _IMAGE = "osixia/openldap:1.3.0"
-_BASE, _CONFIG, _CLASS = "dc=example,dc=com", "openldap-bootstrap-config", "workload.sas.com/class"
+_BASE, _CONFIG = "dc=example,dc=com", "openldap-bootstrap-config"
 _GROUPS = {"admins": 2000, "users": 1000}
 _USERS = (
     ("viya_admin", 2001, "admins", "administrator", "Admin", "Viya Administrator"),
@@ -75,8 +76,8 @@ def server(r: Recipe) -> list[Object]:
         for n, name in (("06", "Groups"), ("07", "Users"))
     ]
     preferred = [
-        {"weight": 100, "preference": term(_CLASS, "In", "stateless")},
-        {"weight": 50, "preference": term(_CLASS, "NotIn", "compute", "cas", "stateful", "connect")},
+        {"weight": 100, "preference": term(SAS_CLASS, "In", "stateless")},
+        {"weight": 50, "preference": term(SAS_CLASS, "NotIn", "compute", "cas", "stateful", "connect")},
     ]
     required = {"nodeSelectorTerms": [term("kubernetes.azure.com/mode", "NotIn", "system")]}
     mounts = [{"name": "given", "mountPath": "/given"}, {"name": "writable", "mountPath": custom}]
@@ -91,7 +92,8 @@ def server(r: Recipe) -> list[Object]:
             }
         },
         "tolerations": [
-            {"key": _CLASS, "operator": "Equal", "value": v, "effect": "NoSchedule"} for v in ("stateful", "stateless")
+            {"key": SAS_CLASS, "operator": "Equal", "value": v, "effect": "NoSchedule"}
+            for v in ("stateful", "stateless")
         ],
         # The server edits its bootstrap files, so it needs a copy that it can write to.
         "initContainers": [

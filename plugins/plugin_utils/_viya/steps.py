@@ -148,8 +148,10 @@ def _prepare(run: Run, present: _Present) -> _Plan:
 def _refuse_unsafe_change(recipe: Recipe, present: _Present) -> None:
     """The preflight could not judge assets that were still to be downloaded."""
     settings = recipe.settings
-    refusal = present.release and updates.obstacle(settings, present.release, recipe.release, recipe.assets.build)
-    if refusal and not is_named(updates.CHECK, settings["preflight_waive"]):
+    refusal = present.release and updates.beyond_the_method(settings, present.release, recipe.release)
+    if present.release and not (refusal or is_named(updates.CHECK, settings["preflight_waive"])):
+        refusal = updates.downgrade(settings, present.release, recipe.release, recipe.assets.build)
+    if refusal:
         raise ConvoyError(f"{refusal.message} {refusal.fix}")
     if settings["viya_method"] != "operator" and present.sas_deployment:
         raise ConvoyError(

@@ -16,14 +16,19 @@ def build_to_keep(present: Installed | None, wanted: Release | None) -> str:
     return present.build if present and str(present) == str(wanted or present) else ""
 
 
-def obstacle(settings: Settings, present: Installed, wanted: Release, build: str) -> Finding | None:
-    """`build` is that of the assets, if they are here yet."""
-    old = settings.table.find(present.version, present.cadence)
-    if old != wanted and settings["viya_method"] == "apply":
+def beyond_the_method(settings: Settings, present: Installed, wanted: Release) -> Finding | None:
+    """This cannot be waived."""
+    if str(present) != str(wanted) and settings["viya_method"] == "apply":
         return failure(
-            f"{old} is installed, and viya_method: apply cannot change it to {wanted}.",
+            f"{present} is installed, and viya_method: apply cannot change it to {wanted}.",
             "A change of version needs SAS's own steps: use the operator or sas-orchestration.",
         )
+    return None
+
+
+def downgrade(settings: Settings, present: Installed, wanted: Release, build: str) -> Finding | None:
+    """`build` is that of the assets, if they are here yet."""
+    old = settings.table.find(present.version, present.cadence)
     older_build = old == wanted and build and numbers(build) < numbers(present.build)
     if wanted.order[0] < old.order[0] or older_build:
         asked = f"its build {build}" if older_build else wanted

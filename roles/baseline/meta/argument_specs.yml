@@ -12,13 +12,13 @@ argument_specs:
       - C(TFSTATE). Terraform's state; may be vaulted.
       - C(KUBECONFIG). The kubeconfig; by default the state's, or else the environment's.
       - C(BASE_DIR) = C(~). Holds the deploy folders.
-      - C(PROVIDER) = C(custom). The cloud. C(aws), C(azure), C(gcp), C(custom).
+      - C(PROVIDER) = C(custom). The cloud. One of C(aws), C(azure), C(gcp), C(custom).
       - C(CLUSTER_NAME). The cluster's name, and its folder; by default that of the kubeconfig's cluster.
       - C(LOADBALANCER_SOURCE_RANGES). Who may reach the load balancers; by default everyone.
-      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. C(lts), C(stable), C(fast).
+      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. One of C(lts), C(stable), C(fast).
       - C(V4_CFG_CADENCE_VERSION). By default the assets'. There is no other default.
-      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. C(contour), C(ingress), C(route), C(istio).
-      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. C(openssl), C(cert-manager).
+      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. One of C(contour), C(ingress), C(route), C(istio).
+      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. One of C(openssl), C(cert-manager).
       - C(V4_CFG_MANAGE_STORAGE) = C(true). Whether to create storage drivers, classes and shared folders.
       - C(V4_CFG_RWX_FILESTORE_ENDPOINT). The NFS server.
       - C(V4_CFG_RWX_FILESTORE_PATH) = C(/export). Its export.
@@ -38,13 +38,13 @@ argument_specs:
       - C(eks_subnet_ids). Its node subnets.
       - C(eks_control_plane_subnet_ids). Its control plane subnets.
       - C(eks_region). Their region.
-      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. C(auto), C(available), C(none).
+      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. One of C(auto), C(available), C(none).
       - B(Baseline)
       - C(baseline_wait_timeout) = C(600). Seconds until all components must be ready.
       - C(baseline_mirror). A registry, with an optional path, that holds all charts and images.
       - C(baseline_extra_releases). Further releases, as for helm_batch.
       - C(baseline_wait_rules). Readiness rules, as wait_rules of k8s_batch_apply.
-      - C(V4_CFG_INGRESS_MODE) = C(public). `private` makes load balancers internal. C(public), C(private).
+      - C(V4_CFG_INGRESS_MODE) = C(public). `private` makes load balancers internal. One of C(public), C(private).
       - C(V4_CFG_MULTI_ZONE_CONTOUR_ENABLED) = C(true). Whether to spread Contour over zones.
       - C(V4_CFG_MULTI_ZONE_TOOL_REPLICAS). Replicas by release, when spreading.
       - C(STORAGE_TYPE_BACKEND). `efs`, `ontap` and `netapp` change the NFS class.
@@ -109,36 +109,38 @@ argument_specs:
       - C(EBS_GP3_DEFAULT_STORAGE_CLASS_NAME) = C(gp3). Its name.
       - C(EBS_GP3_DEFAULT_STORAGE_CLASS). Merged over its manifest.
       - C(EBS_CSI_RABBITMQ_STORAGE_CLASS_NAME) = C(gp3-vol-mq). Disk class for RabbitMQ.
-      - C(EBS_CSI_RABBITMQ_STORAGE_CLASS_VOLUME_TYPE) = C(gp3). Its volume type. C(gp3), C(io1), C(io2).
+      - C(EBS_CSI_RABBITMQ_STORAGE_CLASS_VOLUME_TYPE) = C(gp3). Its volume type. One of C(gp3), C(io1), C(io2).
       - C(EBS_CSI_RABBITMQ_STORAGE_CLASS_IOPS) = C(3000). Its IOPS.
       - C(EBS_CSI_RABBITMQ_STORAGE_CLASS_THROUGHPUT) = C(400). Its MiB/s.
       - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_NAME) = C(gp3-vol-pg). Disk class for PostgreSQL.
-      - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_VOLUME_TYPE) = C(gp3). Its volume type. C(gp3), C(io1), C(io2).
+      - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_VOLUME_TYPE) = C(gp3). Its volume type. One of C(gp3), C(io1), C(io2).
       - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_IOPS) = C(5000). Its IOPS.
       - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_THROUGHPUT) = C(400). Its MiB/s.
-      - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_RECLAIM_POLICY) = C(Delete). What becomes of a released disk. C(Delete), C(Retain).
+      - C(EBS_CSI_CRUNCHY_STORAGE_CLASS_RECLAIM_POLICY) = C(Delete). What becomes of a released disk. One of C(Delete),
+        C(Retain).
       - B(Baseline on Azure)
       - C(AZURE_RABBITMQ_STORAGE_CLASS_NAME) = C(managed-csi-premium-v2-mq). Disk class for RabbitMQ.
-      - C(AZURE_RABBITMQ_STORAGE_CLASS_SKU_NAME) = C(PremiumV2_LRS). Its SKU. C(PremiumV2_LRS), C(UltraSSD_LRS).
+      - C(AZURE_RABBITMQ_STORAGE_CLASS_SKU_NAME) = C(PremiumV2_LRS). Its SKU. One of C(PremiumV2_LRS), C(UltraSSD_LRS).
       - C(AZURE_RABBITMQ_STORAGE_CLASS_DISKIOPS) = C(3000). Its IOPS.
       - C(AZURE_RABBITMQ_STORAGE_CLASS_THROUGHPUT) = C(400). Its MiB/s.
       - C(CREATE_AZURE_RABBITMQ_STORAGE_CLASS) = C(true). Whether to create it.
       - C(AZURE_RABBITMQ_STORAGE_CLASS). Merged over its manifest.
       - C(AZURE_CRUNCHY_STORAGE_CLASS_NAME) = C(managed-csi-premium-v2-pg). Disk class for PostgreSQL.
-      - C(AZURE_CRUNCHY_STORAGE_CLASS_SKU_NAME) = C(PremiumV2_LRS). Its SKU. C(PremiumV2_LRS), C(UltraSSD_LRS).
+      - C(AZURE_CRUNCHY_STORAGE_CLASS_SKU_NAME) = C(PremiumV2_LRS). Its SKU. One of C(PremiumV2_LRS), C(UltraSSD_LRS).
       - C(AZURE_CRUNCHY_STORAGE_CLASS_DISKIOPS) = C(5000). Its IOPS.
       - C(AZURE_CRUNCHY_STORAGE_CLASS_THROUGHPUT) = C(400). Its MiB/s.
-      - C(AZURE_CRUNCHY_STORAGE_CLASS_RECLAIM_POLICY) = C(Delete). What becomes of a released disk. C(Delete), C(Retain).
+      - C(AZURE_CRUNCHY_STORAGE_CLASS_RECLAIM_POLICY) = C(Delete). What becomes of a released disk. One of C(Delete),
+        C(Retain).
       - C(CREATE_AZURE_CRUNCHY_STORAGE_CLASS) = C(true). Whether to create it.
       - C(AZURE_CRUNCHY_STORAGE_CLASS). Merged over its manifest.
       - B(Baseline on Google Cloud)
       - C(GCP_RABBITMQ_STORAGE_CLASS_NAME) = C(pd-ssd-mq). Disk class for RabbitMQ.
-      - C(GCP_RABBITMQ_STORAGE_CLASS_DISK_TYPE) = C(pd-ssd). Its disk type. C(pd-ssd), C(pd-balanced), C(pd-extreme).
+      - C(GCP_RABBITMQ_STORAGE_CLASS_DISK_TYPE) = C(pd-ssd). Its disk type. One of C(pd-ssd), C(pd-balanced), C(pd-extreme).
       - C(CREATE_GCP_RABBITMQ_STORAGE_CLASS) = C(true). Whether to create it.
       - C(GCP_RABBITMQ_STORAGE_CLASS). Merged over its manifest.
       - C(GCP_CRUNCHY_STORAGE_CLASS_NAME) = C(pd-ssd-pg). Disk class for PostgreSQL.
-      - C(GCP_CRUNCHY_STORAGE_CLASS_DISK_TYPE) = C(pd-ssd). Its disk type. C(pd-ssd), C(pd-balanced), C(pd-extreme).
-      - C(GCP_CRUNCHY_STORAGE_CLASS_RECLAIM_POLICY) = C(Delete). What becomes of a released disk. C(Delete), C(Retain).
+      - C(GCP_CRUNCHY_STORAGE_CLASS_DISK_TYPE) = C(pd-ssd). Its disk type. One of C(pd-ssd), C(pd-balanced), C(pd-extreme).
+      - C(GCP_CRUNCHY_STORAGE_CLASS_RECLAIM_POLICY) = C(Delete). What becomes of a released disk. One of C(Delete), C(Retain).
       - C(CREATE_GCP_CRUNCHY_STORAGE_CLASS) = C(true). Whether to create it.
       - C(GCP_CRUNCHY_STORAGE_CLASS). Merged over its manifest.
     options:

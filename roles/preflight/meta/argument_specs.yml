@@ -13,13 +13,13 @@ argument_specs:
       - C(TFSTATE). Terraform's state; may be vaulted.
       - C(KUBECONFIG). The kubeconfig; by default the state's, or else the environment's.
       - C(BASE_DIR) = C(~). Holds the deploy folders.
-      - C(PROVIDER) = C(custom). The cloud. C(aws), C(azure), C(gcp), C(custom).
+      - C(PROVIDER) = C(custom). The cloud. One of C(aws), C(azure), C(gcp), C(custom).
       - C(CLUSTER_NAME). The cluster's name, and its folder; by default that of the kubeconfig's cluster.
       - C(LOADBALANCER_SOURCE_RANGES). Who may reach the load balancers; by default everyone.
-      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. C(lts), C(stable), C(fast).
+      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. One of C(lts), C(stable), C(fast).
       - C(V4_CFG_CADENCE_VERSION). By default the assets'. There is no other default.
-      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. C(contour), C(ingress), C(route), C(istio).
-      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. C(openssl), C(cert-manager).
+      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. One of C(contour), C(ingress), C(route), C(istio).
+      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. One of C(openssl), C(cert-manager).
       - C(V4_CFG_MANAGE_STORAGE) = C(true). Whether to create storage drivers, classes and shared folders.
       - C(V4_CFG_RWX_FILESTORE_ENDPOINT). The NFS server.
       - C(V4_CFG_RWX_FILESTORE_PATH) = C(/export). Its export.
@@ -39,7 +39,7 @@ argument_specs:
       - C(eks_subnet_ids). Its node subnets.
       - C(eks_control_plane_subnet_ids). Its control plane subnets.
       - C(eks_region). Their region.
-      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. C(auto), C(available), C(none).
+      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. One of C(auto), C(available), C(none).
     options:
       preflight_components:
         description: Which of V(baseline) and V(viya) will run. By default those that the tags name, or else both.

@@ -12,13 +12,13 @@ argument_specs:
       - C(TFSTATE). Terraform's state; may be vaulted.
       - C(KUBECONFIG). The kubeconfig; by default the state's, or else the environment's.
       - C(BASE_DIR) = C(~). Holds the deploy folders.
-      - C(PROVIDER) = C(custom). The cloud. C(aws), C(azure), C(gcp), C(custom).
+      - C(PROVIDER) = C(custom). The cloud. One of C(aws), C(azure), C(gcp), C(custom).
       - C(CLUSTER_NAME). The cluster's name, and its folder; by default that of the kubeconfig's cluster.
       - C(LOADBALANCER_SOURCE_RANGES). Who may reach the load balancers; by default everyone.
-      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. C(lts), C(stable), C(fast).
+      - C(V4_CFG_CADENCE_NAME). By default the assets', or else lts. One of C(lts), C(stable), C(fast).
       - C(V4_CFG_CADENCE_VERSION). By default the assets'. There is no other default.
-      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. C(contour), C(ingress), C(route), C(istio).
-      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. C(openssl), C(cert-manager).
+      - C(V4_CFG_INGRESS_TYPE) = C(contour). `ingress` is ingress-nginx. One of C(contour), C(ingress), C(route), C(istio).
+      - C(V4_CFG_TLS_GENERATOR) = C(openssl). What issues certificates. One of C(openssl), C(cert-manager).
       - C(V4_CFG_MANAGE_STORAGE) = C(true). Whether to create storage drivers, classes and shared folders.
       - C(V4_CFG_RWX_FILESTORE_ENDPOINT). The NFS server.
       - C(V4_CFG_RWX_FILESTORE_PATH) = C(/export). Its export.
@@ -38,15 +38,15 @@ argument_specs:
       - C(eks_subnet_ids). Its node subnets.
       - C(eks_control_plane_subnet_ids). Its control plane subnets.
       - C(eks_region). Their region.
-      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. C(auto), C(available), C(none).
+      - C(eks_egress) = C(auto). Overrides what the routes say of the nodes' way out. One of C(auto), C(available), C(none).
       - B(Viya)
       - C(NAMESPACE). Viya's namespace.
       - C(DEPLOY) = C(true). With false, the files are written and no cluster is touched.
       - C(DEPLOY_DIR). By default BASE_DIR/CLUSTER_NAME/NAMESPACE.
-      - C(viya_method). By default as V4_DEPLOYMENT_OPERATOR_ENABLED says. C(operator), C(orchestration), C(apply).
+      - C(viya_method). By default as V4_DEPLOYMENT_OPERATOR_ENABLED says. One of C(operator), C(orchestration), C(apply).
       - C(viya_wait_timeout) = C(7200). Seconds until Viya must be ready.
       - C(V4_DEPLOYMENT_OPERATOR_ENABLED) = C(true). With false, sas-orchestration deploy is used.
-      - C(V4_DEPLOYMENT_OPERATOR_SCOPE) = C(cluster). What the operator watches. C(cluster), C(namespace).
+      - C(V4_DEPLOYMENT_OPERATOR_SCOPE) = C(cluster). What the operator watches. One of C(cluster), C(namespace).
       - C(V4_DEPLOYMENT_OPERATOR_NAMESPACE) = C(sasoperator). Where a cluster-wide operator runs.
       - C(V4_DEPLOYMENT_OPERATOR_CRB). Its ClusterRoleBinding; by default sasoperator, or sasoperator-NAMESPACE.
       - C(V4_CFG_BELOW_THE_LINE) = C(false). Makes sas-orchestration deploy from the local assets.
@@ -63,7 +63,7 @@ argument_specs:
       - C(V4_CFG_INGRESS_FQDN). Viya's host name.
       - C(V4_CFG_DEPLOYMENT_URL_PREFIX). By default https://, or http:// without TLS.
       - C(V4_CFG_DEPLOYMENT_URL_PORT). By default :443, or :80 without TLS.
-      - C(V4_CFG_TLS_MODE) = C(front-door). How far TLS goes. C(full-stack), C(front-door), C(ingress-only), C(disabled).
+      - C(V4_CFG_TLS_MODE) = C(front-door). How far TLS goes. One of C(full-stack), C(front-door), C(ingress-only), C(disabled).
       - C(V4_CFG_TLS_CERT). Your own certificate for the ingress.
       - C(V4_CFG_TLS_KEY). Its key.
       - C(V4_CFG_TLS_TRUSTED_CA_CERTS). A folder of CA certificates for Viya to trust.
@@ -85,7 +85,7 @@ argument_specs:
       - C(folder_owner). The folders' owner; by default nobody, or nfsnobody.
       - C(folder_group). Their group; by default nogroup, nfsnobody or nobody.
       - C(V4_CFG_POSTGRES_SERVERS). The database servers by role; `default` is needed.
-      - C(V4_CFG_POSTGRES_TYPE). Older name of default.internal. C(internal), C(external).
+      - C(V4_CFG_POSTGRES_TYPE). Older name of default.internal. One of C(internal), C(external).
       - C(V4_CFG_POSTGRES_FQDN). Older name of default.fqdn.
       - C(V4_CFG_POSTGRES_ADMIN_LOGIN). Older name of default.admin.
       - C(V4_CFG_POSTGRES_PASSWORD). Older name of default.password. Secret.
@@ -110,7 +110,7 @@ argument_specs:
       - C(V4_CFG_CONNECT_ENABLE_LOADBALANCER) = C(false). Exposes SAS/CONNECT.
       - C(V4_CFG_CONNECT_FQDN). Its host name, for the certificate.
       - C(V4_WORKLOAD_ORCHESTRATOR_ENABLED) = C(true). The workload orchestrator.
-      - C(V4_CFG_CLUSTER_NODE_POOL_MODE) = C(standard). `minimal` runs one of everything. C(standard), C(minimal).
+      - C(V4_CFG_CLUSTER_NODE_POOL_MODE) = C(standard). `minimal` runs one of everything. One of C(standard), C(minimal).
       - C(V4_CFG_HA_ENABLED) = C(false). More replicas of stateless services.
       - C(V4_CFG_VIYA_START_SCHEDULE). When to start Viya, as for cron.
       - C(V4_CFG_VIYA_STOP_SCHEDULE). When to stop it.
@@ -145,10 +145,10 @@ argument_specs:
       - 'C(service_account). Cloud SQL: the proxy''s account, which turns the proxy on.'
       - C(server_name). Comes with Terraform's state; not used.
       - 'C(postgres_pvc_storage_size) = C(128Gi). Internal: size of the data volume.'
-      - C(postgres_pvc_access_mode) = C(ReadWriteOnce). Its access mode. C(ReadWriteOnce), C(ReadWriteMany).
+      - C(postgres_pvc_access_mode) = C(ReadWriteOnce). Its access mode. One of C(ReadWriteOnce), C(ReadWriteMany).
       - C(postgres_storage_class). Its class; by default V4_CFG_CRUNCHY_STORAGECLASS.
       - 'C(backrest_pvc_storage_size) = C(128Gi). Internal: size of the backup volume.'
-      - C(backrest_pvc_access_mode) = C(ReadWriteOnce). Its access mode. C(ReadWriteOnce), C(ReadWriteMany).
+      - C(backrest_pvc_access_mode) = C(ReadWriteOnce). Its access mode. One of C(ReadWriteOnce), C(ReadWriteMany).
       - C(backrest_storage_class). Its class; by default V4_CFG_CRUNCHY_STORAGECLASS.
     options:
       viya_state:

@@ -85,7 +85,7 @@ class Sender:
     def _validation(self, write: Write) -> str:
         if self._options.unknown_fields == "refuse":
             return "Strict"
-        # An apply refuses unknown fields anyway. The server would parse it twice, for repeated keys that we never send.
+        # To an apply this adds only a second parse on the server, for repeated keys, which we never send.
         return "Ignore" if write.form == APPLY else ""
 
     def _patch_forms(self, item: Item) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import urllib.request
 from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
@@ -11,7 +10,7 @@ from ..._base import files
 from ..._base.errors import ConvoyError
 from ..._cluster.errors import looks_like_html
 from ..._cluster.transport import describe
-from ..._cluster.web import Web
+from ..._cluster.web import Web, basic_login
 
 _SECONDS = 30
 
@@ -25,7 +24,11 @@ def download(url: str, env: Mapping[str, str]) -> tuple[str, str]:
     login, _at, address = parts.netloc.rpartition("@")
     name = f"{parts.scheme}://{address}{parts.path}"
     try:
-        data = _by_ftp(url) if parts.scheme == "ftp" else _by_http(parts._replace(netloc=address).geturl(), login, env)
+        data = (
+            _by_ftp(url, env)
+            if parts.scheme == "ftp"
+            else _by_http(parts._replace(netloc=address).geturl(), login, env)
+        )
     except ConvoyError as error:
         raise ConvoyError(
             f"Cannot download {name}: {error}. Check the URL, your access to it, and the proxy."
@@ -37,16 +40,23 @@ def download(url: str, env: Mapping[str, str]) -> tuple[str, str]:
 
 
 def _by_http(url: str, login: str, env: Mapping[str, str]) -> bytes:
-    headers = {"Authorization": f"Basic {base64.b64encode(unquote(login).encode()).decode()}"} if login else {}
+    headers = basic_login(unquote(login)) if login else {}
     reply = Web(env, _SECONDS).request("GET", url, headers)
+    if reply.status == 401:
+        raise ConvoyError(
+            f"HTTP 401, {'it refuses the login' if login else 'it wants a login, as in https://USER:PASSWORD@HOST'}"
+        )
     if reply.status != 200:
         raise ConvoyError(f"HTTP {reply.status}")
     return reply.data
 
 
-def _by_ftp(url: str) -> bytes:
+def _by_ftp(url: str, env: Mapping[str, str]) -> bytes:
+    proxy = env.get("FTP_PROXY") or env.get("ftp_proxy")
     try:
-        with urllib.request.build_opener().open(url, timeout=_SECONDS) as reply:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({"ftp": proxy} if proxy else {})).open(
+            url, timeout=_SECONDS
+        ) as reply:
             return bytes(reply.read(files.MAX_BYTES + 1))
     except OSError as error:
         raise ConvoyError(describe(error)) from None

@@ -8,7 +8,7 @@ from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.findings import Finding, Level, as_failure, failure, passed, skipped, unknown
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.connection import resolve
-from ...module_utils._cluster.errors import ApiError, NotKubernetes, Unreachable, Untrusted
+from ...module_utils._cluster.errors import ApiError, NotKubernetes, Unauthenticated, Unreachable, Untrusted
 from .site import Site
 
 SECONDS = 30  # for all reads of the cluster
@@ -51,7 +51,9 @@ def connect(site: Site, stack: contextlib.ExitStack) -> list[Finding]:
         )
     except ConvoyError as error:
         step = _STEP_OF.get(type(error), 4)
-        return _steps(good[:step] if step < 4 or "401" in str(error) else good[:1], step, as_failure(error))
+        return _steps(
+            good[:step] if step < 4 or isinstance(error, Unauthenticated) else good[:1], step, as_failure(error)
+        )
     site.connected = cluster
     return _steps(good, 4, passed("The credentials are accepted."))
 

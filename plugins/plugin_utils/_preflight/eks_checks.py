@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 
-from ...module_utils._base.findings import Finding, Level, skipped, unknown, waive
+from ...module_utils._base.findings import Finding, Level, leave_out, skipped, unknown, waive
 from ...module_utils._base.objects import Object
 from ...module_utils._eks.checks import ONLY_THE_NETWORK, examine
 from .._reports.report import Report
@@ -33,9 +33,8 @@ def within_preflight(site: Site) -> list[Finding]:
 
 def by_itself(run: Run) -> Object:
     settings = run.settings
-    report = Report(
-        "eks_preflight", waive(examine(_params(settings)), settings["preflight_waive"]), datetime.date.today()
-    )
+    findings = waive(leave_out(examine(_params(settings)), settings["preflight_skip"]), settings["preflight_waive"])
+    report = Report("eks_preflight", findings, datetime.date.today())
     result = report.deliver(settings["preflight_report_dir"])
     if result["passed"]:
         result.update(msg=f"{result['msg']} {ONLY_THE_NETWORK}", table=f"{result['table']}\n{ONLY_THE_NETWORK}")

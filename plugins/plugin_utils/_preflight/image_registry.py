@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
 import threading
@@ -11,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._cluster.web import Web
+from ...module_utils._cluster.web import Web, basic_login
 
 _MANIFESTS = ", ".join(
     f"application/vnd.{name}+json"
@@ -33,7 +32,7 @@ class Registry:
         """`prefix` is the host, with the path that image names start with."""
         host, _sep, path = prefix.partition("/")
         self._root = f"{'https' if secure else 'http'}://{host}/v2/{path}".rstrip("/")
-        self._basic = {"Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"} if login else {}
+        self._basic = basic_login(":".join(login)) if login else {}
         self._web = Web(env, seconds=3)
         self._failed = threading.Event()
 

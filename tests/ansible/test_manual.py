@@ -64,7 +64,7 @@ def test_each_added_row_is_the_whole_change(space, playbooks, tmp_path):
         assert path.read_text().count(kept) == 1, block
         path.write_text(path.read_text().replace(kept, "".join(line[1:] for line in lines)))
 
-    space.apply(o.crd("example.com", "Mirror")).ok()
+    space.apply(o.crd("example.com", "Mirror"), o.obj("example.com/v1", "Mirror", "m")).ok()  # ready, without the rule
     variables = {
         **save_order(tmp_path / "order"),
         "DEPLOY": False,
@@ -74,7 +74,7 @@ def test_each_added_row_is_the_whole_change(space, playbooks, tmp_path):
         "V4_CFG_POSTGRES_SERVERS": {"default": {"internal": True}},
         "V4_CFG_HA_ENABLED": True,
     }
-    mirror = {"definition": o.obj("example.com/v1", "Mirror", "m"), "namespace": space.name, "wait_timeout": 1}
+    mirror = {"definition": o.obj("example.com/v1", "Mirror", "m"), "namespace": space.name, "wait_timeout": 4}
     tasks = [
         {"convoy.k8s.k8s_batch_apply": mirror, "register": "mirror", "ignore_errors": True},
         check("mirror is failed and 'no controller has reported' in mirror.msg"),

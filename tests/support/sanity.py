@@ -1,4 +1,4 @@
-"""Runs ansible-test sanity on a copy in the layout that it insists on: python -m support.sanity offline|full"""
+"""Runs ansible-test sanity on a copy, laid out as it insists: python -m support.sanity offline|full [OPTION...]"""
 
 import subprocess
 import sys
@@ -40,4 +40,6 @@ with tempfile.TemporaryDirectory() as folder:
     (copy / f"tests/sanity/ignore-{'.'.join(__version__.split('.')[:2])}.txt").write_text("\n".join(EXEMPT) + "\n")
     shipped = ["changelogs/", "docs/", "meta/", "playbooks/", "plugins/", "roles/"]
     python = f"--python={sys.version_info.major}.{sys.version_info.minor}"
-    sys.exit(subprocess.call(["ansible-test", "sanity", python, *OPTIONS[sys.argv[1]], *shipped], cwd=copy))
+    sys.exit(
+        subprocess.call(["ansible-test", "sanity", python, *OPTIONS[sys.argv[1]], *sys.argv[2:], *shipped], cwd=copy)
+    )

@@ -22,6 +22,7 @@ class Tracker:
         """`writer`: we applied the objects, so one that disappears will not come back by itself."""
         self._client, self.judge, self.feeds, self._writer = client, judge, feeds, writer
         self._items: dict[tuple[object, str, str], Item] = {}
+        self._unready: dict[Item, None] = {}
         self._unwatched: list[Item] = []
         self._warning: dict[Item, str] = {}
         self._rejudged_at = 0.0
@@ -33,10 +34,16 @@ class Tracker:
     def items(self) -> list[Item]:
         return list(self._items.values())
 
+    @property
+    def unready(self) -> list[Item]:
+        """Kept apart, so that a turn of the wait costs nothing for what is ready."""
+        return list(self._unready)
+
     def add(self, items: list[Item], watched: bool = False) -> None:
         for item in items:
             if item.action in (Action.FAILED, Action.SKIPPED) or (self._writer and _only_released(item)):
                 continue
+            self.forget([item])
             self._items[item.resource, item.ref.namespace, item.ref.name] = item
             self.rejudge(item)
             if not watched and (item.troubled or self.on_change or not self.judge.is_settled_by_existing(item)):
@@ -44,8 +51,9 @@ class Tracker:
 
     def forget(self, items: list[Item]) -> None:
         for item in items:
-            self._items.pop((item.resource, item.ref.namespace, item.ref.name), None)
-            self.held.pop(item, None)
+            if known := self._items.pop((item.resource, item.ref.namespace, item.ref.name), None):
+                self._unready.pop(known, None)
+                self.held.pop(known, None)
 
     def add_if_failed(self, items: list[Item]) -> None:
         """For check mode, which waits for nothing: what has failed for good would fail the real run too."""
@@ -59,7 +67,7 @@ class Tracker:
             self._take(change)
         if time.monotonic() - self._rejudged_at >= _REJUDGE_SECONDS:
             self._rejudged_at = time.monotonic()
-            waiting = [item for item in self._items.values() if item.status is Status.PENDING]
+            waiting = [item for item in self._unready if item.status is Status.PENDING]
             if any(item.ref.type in WORKLOADS for item in waiting):
                 self.judge.workloads_pending_at = self._client.now()
             for item in waiting:
@@ -79,7 +87,7 @@ class Tracker:
         key = change.scope.resource, change.scope.namespace, change.name
         item, obj = self._items.get(key), change.obj
         if change.scope.names is None and change.gone:
-            self._items.pop(key, None)  # whatever matches the labels now is what we wait for
+            self.forget([item] if item else [])  # whatever matches the labels now is what we wait for
         elif item is None:
             if obj and change.scope.names is None and self.admits(obj):
                 self.add([item_for(obj, change.scope.resource, Action.UNCHANGED)], watched=True)
@@ -117,6 +125,10 @@ class Tracker:
 
     def _record(self, item: Item, verdict: Verdict) -> None:
         item.status, item.verdict = verdict.status, verdict.message
+        if item.troubled:
+            self._unready[item] = None
+        else:
+            self._unready.pop(item, None)
         if verdict.warn:
             self._warning[item] = verdict.message
         else:

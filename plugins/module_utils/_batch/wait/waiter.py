@@ -15,8 +15,8 @@ from ..progress import Progress
 from .tracker import Tracker
 
 _TICK = 0.1
-# A turn of the loop looks at every object, so the changes of a large batch are left to gather between turns.
-_REST_PER_OBJECT, _LONGEST_REST = 0.00005, 0.2
+# A turn of the loop looks at all that is pending, so the changes of a large batch are left to gather between turns.
+_REST_PER_OBJECT, _LONGEST_REST = 0.0002, 0.2
 # Once an object has been refused, those that are set aside get this much longer; they may have needed it.
 _AFTER_REFUSAL = 30.0
 
@@ -43,51 +43,52 @@ class Waiter:
 
     def run(self, items: list[Item], retries: Retries) -> None:
         """`items` are those that were to be written; the tracker holds those that are awaited."""
-        while not self._is_over(items, retries):
+        self._note_refusals(items)
+        while not self._is_over(retries):
             self._tracker.pump(min(_TICK, self._cluster.deadline.remaining))
-            awaited = self._tracker.items
-            pending = [item for item in awaited if item.status is Status.PENDING]
+            pending = [item for item in self._tracker.unready if item.status is Status.PENDING]
             self._follow(retries.advance(bool(pending)))
             self._diagnosis.refresh(pending)
             self._mark_unreadable(pending)
             troubled = [*pending, *retries.waiting]
-            self._progress.items = items or [*awaited, *retries.waiting]
+            self._progress.items = items or [*self._tracker.items, *retries.waiting]
             self._progress.waiting(troubled)
             self._progress.causes(group_causes(troubled))
-            if troubled:
-                self._cluster.deadline.sleep(min(_REST_PER_OBJECT * len(awaited), _LONGEST_REST))
+            self._cluster.deadline.sleep(min(_REST_PER_OBJECT * len(troubled), _LONGEST_REST))
         self._follow(retries.abandon())
         self._tracker.finish()
         self._explain()
 
     def _follow(self, settled: list[Item]) -> None:
+        self._note_refusals(settled)
         if self._options.wait:
             self._tracker.add(settled)
 
-    def _is_over(self, items: list[Item], retries: Retries) -> bool:
-        awaited = self._tracker.items
-        self._hold_unsteady(awaited)
+    def _note_refusals(self, items: list[Item]) -> None:
+        if any(item.action is Action.FAILED for item in items):
+            self._refused_at = self._refused_at or time.monotonic()
+
+    def _is_over(self, retries: Retries) -> bool:
+        self._hold_unsteady()
         if self._cluster.deadline.passed:
             return True
-        stuck = [item for item in awaited if item.status is Status.FAILED or _cannot_heal(item)]
-        if self._options.fail_fast and stuck:
+        hopeless = [item.status is Status.FAILED or _cannot_heal(item) for item in self._tracker.unready]
+        if self._options.fail_fast and any(hopeless):
             return True
-        if self._options.fail_fast and any(item.action is Action.FAILED for item in items):
-            self._refused_at = self._refused_at or time.monotonic()
+        if self._options.fail_fast and self._refused_at:
             return not retries.waiting or time.monotonic() - self._refused_at > _AFTER_REFUSAL
-        return not retries.waiting and all(item.status is not Status.PENDING or _cannot_heal(item) for item in awaited)
+        return not retries.waiting and all(hopeless)
 
-    def _hold_unsteady(self, awaited: list[Item]) -> None:
+    def _hold_unsteady(self) -> None:
         """A container without a probe counts as ready for the moment between two crashes. Do not end on that moment."""
         held = self._tracker.held
-        if any(item.troubled and item not in held for item in awaited) or (held and time.monotonic() < self._steady_at):
+        if any(item not in held for item in self._tracker.unready) or (held and time.monotonic() < self._steady_at):
             return
         self._steady_at = time.monotonic() + 0.5
         earlier = list(held)
         held.clear()
-        held.update(
-            just_restarted([item for item in awaited if self._tracker.judge.has_usual_rule(item)], self._cluster.client)
-        )
+        judged = [item for item in self._tracker.items if self._tracker.judge.has_usual_rule(item)]
+        held.update(just_restarted(judged, self._cluster.client))
         for item in (*earlier, *held):
             self._tracker.rejudge(item)
 

@@ -1,6 +1,7 @@
 """The manual's examples. Its commands run in test_install.py and eks/test_eks.py. The node is simulated."""
 
 import shutil
+import socket
 
 import yaml
 
@@ -9,6 +10,7 @@ from ansible_collections.convoy.k8s.plugins.module_utils._helm.releases import r
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline.plan import Facts, releases_for
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.reader import Sources, read_settings
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.table import SETTINGS
+from lab import Cluster
 from support import manual
 from support import objects as o
 from support.export import export
@@ -24,7 +26,8 @@ VARIABLES = [example for example in EXAMPLES if isinstance(example, dict) and se
 
 def test_no_example_is_left_out():
     assert [e for e in EXAMPLES if not isinstance(e, list) and e not in (*OPTIONS, *VARIABLES)] == []
-    assert [page.stem for page in manual.PAGES if manual.files(page.stem)] == ["installing", "testing-playbooks"]
+    with_files = [page.stem for page in manual.PAGES if manual.files(page.stem)]
+    assert with_files == ["installing", "performance", "testing-playbooks"]
 
 
 def test_tasks_and_options(own_cluster, tmp_path):
@@ -54,6 +57,24 @@ def test_molecule_scenario(own_cluster, tmp_path):
     [argv] = manual.commands("molecule", "testing-playbooks")
     playbooks.command(*argv, env={"KUBECONFIG": "/missing"}).ok()
     assert own_cluster.api.get("/api/v1/namespaces/shop") is None
+
+
+def test_fleet_in_which_one_cluster_never_answers(own_cluster, tmp_path):
+    playbooks = Playbooks(tmp_path, own_cluster)
+    shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
+    with Cluster("simulated") as second, socket.create_server(("127.0.0.1", 0)) as silent:
+        dead = second.config(server=f"https://127.0.0.1:{silent.getsockname()[1]}")
+        configs = {
+            "east.kubeconfig": dead,
+            "west.kubeconfig": own_cluster.config(),
+            "south.kubeconfig": second.config(),
+        }
+        for name, text in {**manual.files("performance"), **configs}.items():
+            playbooks.write(name, text)
+        output = playbooks.command("ansible-playbook", "-i", "clusters.yml", "fleet.yml").error()
+    assert [
+        text for text in ("changed: [west]", "changed: [south]", "fatal: [east]", "Cannot reach") if text not in output
+    ] == []
 
 
 def test_each_added_row_is_the_whole_change(space, playbooks, tmp_path):

@@ -18,6 +18,7 @@ from .tables import median
 from .tools import on_fresh_cluster
 
 RUNS = FIRST, AGAIN = "first run", "unchanged"
+BRIEF = 3  # a case that takes a second or two gets this many times the rounds
 
 
 def in_turns(names, rounds):
@@ -69,7 +70,7 @@ def loopback(tables, rounds):
 
 
 def latency(tables, rounds):
-    case, turns = "600 objects at 30 ms", in_turns(["convoy", "kubectl", "helm"], rounds)
+    case, turns = "600 objects at 30 ms", [*in_turns(["convoy", "kubectl"], rounds), "helm"]
     with on_fresh_cluster() as tools, delayed(tools.cluster.port, 0.030) as port:
         tools.through(port)
         measures = side_by_side(tables, case, tools, manifests.plain(600), turns)
@@ -79,7 +80,7 @@ def latency(tables, rounds):
 
 def one(tables, rounds):
     with on_fresh_cluster() as tools:
-        turns = in_turns(["convoy", "kubernetes_core"], rounds)
+        turns = in_turns(["convoy", "kubernetes_core"], rounds * BRIEF)
         measures = side_by_side(tables, "1 object", tools, manifests.plain(1), turns)
     for run in RUNS:
         tables.target(
@@ -142,7 +143,7 @@ def crowded(tables, rounds):
         path = f"/api/v1/namespaces/{places['among 20,000']}/configmaps"
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(lambda n: tools.cluster.api.call("POST", path, o.config_map(f"other-{n}")), range(20_000)))
-        for turn, place in enumerate(in_turns(list(places), rounds)):
+        for turn, place in enumerate(in_turns(list(places), rounds * BRIEF)):
             manifest = tools.save([o.config_map(f"own-{turn}-{n}") for n in range(5)])
             for run in RUNS:
                 measures[run, place].append(tools.convoy(manifest, places[place]))

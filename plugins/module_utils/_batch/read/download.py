@@ -31,7 +31,7 @@ def download(url: str, env: Mapping[str, str]) -> tuple[str, str]:
         )
     except ConvoyError as error:
         raise ConvoyError(
-            f"Cannot download {name}: {error}. Check the URL, your access to it, and the proxy."
+            f"Cannot download {name}: {str(error).rstrip('.')}. Check the URL, your access to it, and the proxy."
         ) from None
     files.check_size(len(data), name)
     if looks_like_html(data):

@@ -67,6 +67,8 @@ def lines():
 
 def _marks():
     yield from (f"label {value}" for name, value in vars(marks).items() if name.endswith("_LABEL"))
+    for path in (ROOT / "plugins").rglob("*.py"):  # any that is spelt out elsewhere
+        yield from (f"label {name}" for name in re.findall(r'"(convoy\.k8s/[\w.-]+)"', path.read_text()))
     yield f"label value of the set shop in the namespace web {marks.set_id('web', 'shop')}"
     yield from (f"annotation {marks.entries_annotation(manager)}" for manager in ("convoy", "a manager"))
     yield from (f"record {name}" for name in (f"{marks.SET_RECORD_PREFIX}NAME", marks.VIYA_RECORD, STORAGE_RECORD))

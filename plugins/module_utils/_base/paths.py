@@ -26,12 +26,15 @@ class Entry:
 
     def like(self, value: Any) -> Entry:
         """The entry that has the same key fields, and selects the value."""
-        if not isinstance(value, dict):
-            return Entry((("", str(value)),))
-        return Entry(tuple([(name, str(value.get(name, _KEY_DEFAULTS.get(name)))) for name, _value in self.keys]))
+        return Entry(self._keys_of(value))
 
     def matches(self, value: Any) -> bool:
-        return self.like(value).keys == self.keys
+        return self._keys_of(value) == self.keys
+
+    def _keys_of(self, value: Any) -> tuple[tuple[str, str], ...]:
+        if not isinstance(value, dict):
+            return (("", str(value)),)
+        return tuple([(name, str(value.get(name, _KEY_DEFAULTS.get(name)))) for name, _value in self.keys])
 
 
 Step = Union[str, int, Entry]

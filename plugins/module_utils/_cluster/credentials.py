@@ -69,8 +69,7 @@ class Credentials:
 
             return Credential(_bearer(provider_token(self._connection)), certificate, time.time() + _REREAD_AFTER)
         if user.get("username") and user.get("password"):
-            login = base64.b64encode(f"{user['username']}:{user['password']}".encode()).decode()
-            return Credential(f"Basic {login}", certificate)
+            return Credential(basic(f"{user['username']}:{user['password']}"), certificate)
         return Credential("", certificate)
 
     def _run_plugin(self, plugin: Object, certificate: str) -> Credential:
@@ -106,6 +105,11 @@ class Credentials:
                 if extension.get("name") == "client.authentication.k8s.io/exec":
                     spec["cluster"]["config"] = extension.get("extension")
         return {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
+
+
+def basic(login: str) -> str:
+    """The Authorization header's value for USER:PASSWORD."""
+    return f"Basic {base64.b64encode(login.encode()).decode()}"
 
 
 def _bearer(token: object) -> str:

@@ -28,9 +28,8 @@ _WATCHES = 64  # kept open beside the requests in flight
 
 
 def pool_for(proxy: Proxy | None, **settings: Any) -> urllib3.PoolManager:
-    if not hasattr(
-        urllib3, "BaseHTTPResponse"
-    ):  # version 1 cannot hand an IP address to OpenSSL, and checks names itself
+    # Version 1 cannot hand an IP address to OpenSSL, and checks names by itself.
+    if not hasattr(urllib3, "BaseHTTPResponse"):
         settings["ssl_context"].check_hostname = False
     if proxy is None:
         return urllib3.PoolManager(**settings)

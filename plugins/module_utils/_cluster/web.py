@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -24,11 +23,6 @@ class WebReply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     data: bytes
-
-
-def basic_login(login: str) -> dict[str, str]:
-    """The header for USER:PASSWORD."""
-    return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
 
 
 class Web:

@@ -134,8 +134,7 @@ def _is_as_asked(release: Release, chart: Chart, revision: revisions.Revision, s
         return False
     if not recorded and not release.is_local and same(release.values, values):
         return True  # someone else installed just this
-    stored_texts = [stored.get("manifest", ""), *(hook["manifest"] for hook in stored.get("hooks") or ())]
-    return chart.rendered == objects_in("\n---\n".join(stored_texts), release)
+    return chart.rendered == objects_in(revisions.manifest_with_hooks(stored), release)
 
 
 def _hook(obj: Object) -> str:

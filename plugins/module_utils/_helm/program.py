@@ -19,6 +19,7 @@ from .._base.yaml_writer import dump
 from .._batch.secrets import masking, spellings, without_echoes
 from .._cluster.connection import Connection, saved_kubeconfig
 from .releases import Release
+from .revisions import manifest_with_hooks
 
 OLDEST = (3, 14)
 _GRACE_SECONDS = 5  # for helm to record its own timeout, so that the release is not left pending
@@ -95,7 +96,7 @@ class Helm:
             return self._run(
                 release, [*template, f"--kube-version={kubernetes}"]
             )  # the kind comes with the chart, or with one that it needs
-        return "\n---\n".join([trial.get("manifest", ""), *(hook["manifest"] for hook in trial.get("hooks") or ())])
+        return manifest_with_hooks(trial)
 
     def upgrade(self, release: Release, chart: str, labels: Mapping[str, str], wait: bool) -> None:
         flags = [

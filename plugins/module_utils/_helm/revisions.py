@@ -71,3 +71,7 @@ def content(client: Client, revision: Revision) -> Object:
 
 def chart_of(release: Object) -> tuple[str, str]:
     return str(dig(release, "chart", "metadata", "name")), str(dig(release, "chart", "metadata", "version"))
+
+
+def manifest_with_hooks(release: Object) -> str:
+    return "\n---\n".join([release.get("manifest", ""), *(hook["manifest"] for hook in release.get("hooks") or ())])

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._cluster.web import Web, basic_login
+from ...module_utils._cluster.credentials import basic
+from ...module_utils._cluster.web import Web
 
 _MANIFESTS = ", ".join(
     f"application/vnd.{name}+json"
@@ -32,7 +33,7 @@ class Registry:
         """`prefix` is the host, with the path that image names start with."""
         host, _sep, path = prefix.partition("/")
         self._root = f"{'https' if secure else 'http'}://{host}/v2/{path}".rstrip("/")
-        self._basic = basic_login(":".join(login)) if login else {}
+        self._basic = {"Authorization": basic(":".join(login))} if login else {}
         self._web = Web(env, seconds=3)
         self._failed = threading.Event()
 

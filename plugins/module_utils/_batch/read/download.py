@@ -8,9 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 from ..._base import files
 from ..._base.errors import ConvoyError
+from ..._cluster.credentials import basic
 from ..._cluster.errors import looks_like_html
 from ..._cluster.transport import describe
-from ..._cluster.web import Web, basic_login
+from ..._cluster.web import Web
 
 _SECONDS = 30
 
@@ -40,7 +41,7 @@ def download(url: str, env: Mapping[str, str]) -> tuple[str, str]:
 
 
 def _by_http(url: str, login: str, env: Mapping[str, str]) -> bytes:
-    headers = basic_login(unquote(login)) if login else {}
+    headers = {"Authorization": basic(unquote(login))} if login else {}
     reply = Web(env, _SECONDS).request("GET", url, headers)
     if reply.status == 401:
         raise ConvoyError(

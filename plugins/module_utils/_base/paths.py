@@ -86,6 +86,9 @@ def _slots(value: Any, step: Step) -> list[Any]:
 def get(value: Any, path: Path) -> Any:
     """The first value at the path, or MISSING."""
     for step in path:
+        if type(value) is dict and type(step) is str and step != ANY:  # the usual case, in short
+            value = value.get(step, MISSING)
+            continue
         slots = _slots(value, step)
         if not slots:
             return MISSING

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from fractions import Fraction
 
@@ -16,7 +17,12 @@ _QUANTITY = re.compile(rf"({_NUMBER})(?:[eE]([+-]?[0-9]{{1,3}})|({'|'.join(_UNIT
 
 def amount(quantity: object) -> Fraction | None:
     """As written. The server may round it up."""
-    match = _QUANTITY.fullmatch(str(quantity).strip())
+    return _amount_of(str(quantity).strip())
+
+
+@functools.lru_cache(maxsize=256)
+def _amount_of(text: str) -> Fraction | None:
+    match = _QUANTITY.fullmatch(text)
     if not match:
         return None
     return Fraction(match[1]) * (Fraction(10) ** int(match[2]) if match[2] else _UNITS[match[3]])

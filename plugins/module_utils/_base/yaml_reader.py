@@ -157,7 +157,8 @@ class _Builder:
         self._next = _loader()(text).get_event
         self._anchors: dict[str, Any] = {}
         self._aliased = [0, 0]
-        self._texts: dict[str, str] = {}  # the keys that are text however they are written: most, and they recur
+        # Scalars that are text however they are written. Most are, and recur: each is judged once, and kept once.
+        self._texts: dict[str, str] = {}
 
     def documents(self) -> Iterator[Parsed]:
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
@@ -200,7 +201,12 @@ class _Builder:
         text: str = event.value
         tag = event.tag
         if tag is None:
-            return text if event.style else yaml_scalars.resolve(text)
+            if event.style:
+                return text
+            value = yaml_scalars.resolve(text)
+            if isinstance(value, str) and value != "<<":
+                self._texts[value] = value
+            return value
         if tag in (f"{_CORE}int", f"{_CORE}float", f"{_CORE}bool", f"{_CORE}null"):
             return yaml_scalars.resolve(text)
         if tag == f"{_CORE}binary":
@@ -234,10 +240,18 @@ class _Builder:
         return values
 
     def _mapping(self, depth: int) -> dict[str, Any]:
+        """Nearly all the time goes here, so the usual key and the usual value are taken without a call."""
         mapping: dict[str, Any] = {}
-        while not isinstance(event := self._next(), yaml.MappingEndEvent):
-            key = self._key(event, depth)
-            value = self._value(self._next(), depth + 1)
+        next_event, texts, scalar_event = self._next, self._texts, yaml.ScalarEvent
+        while type(event := next_event()) is not yaml.MappingEndEvent:
+            key: Any = None
+            if type(event) is scalar_event and not (event.tag or event.anchor):
+                key = texts.get(event.value)
+            key = key or self._key(event, depth)
+            value, start = None, next_event()
+            if type(start) is scalar_event and not (start.tag or start.anchor):
+                value = texts.get(start.value)
+            value = value or self._value(start, depth + 1)
             if depth == 0 and key == "kind" and key in mapping and "metadata" in mapping:
                 raise _Refusal("a second object starts without a --- line before it", event.start_mark.line + 1)
             if key is not _MERGE:
@@ -251,13 +265,9 @@ class _Builder:
 
     def _key(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.ScalarEvent) and not event.anchor:
-            if not event.tag and (known := self._texts.get(event.value)):
-                return known
             if event.value == "<<" and not event.style:
                 return _MERGE
             key = event.value if self._own_scalar else self._scalar(event)
-            if isinstance(key, str) and not (event.style or event.tag):
-                self._texts[key] = key
         else:
             key = self._value(event, depth + 1)
         if isinstance(key, str):

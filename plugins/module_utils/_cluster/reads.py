@@ -8,6 +8,7 @@ from .._base.objects import Object, dig, entries, number
 from .client import JSON, Client, Query
 from .discovery import Resource
 from .errors import ApiError
+from .repeats import share_field_trees
 
 FEW = 4  # up to this many objects of one kind are read one by one
 _PAGE = 500
@@ -24,6 +25,7 @@ def pages(
         page["items"] = entries(page, "items")
         for obj in page["items"]:  # the items of a built-in list do not say what they are
             obj.update(apiVersion=resource.api_version, kind=resource.kind)
+            share_field_trees(obj)
         yield page
         query = {**query, "limit": _PAGE, "continue": dig(page, "metadata", "continue")}
         if not query["continue"]:

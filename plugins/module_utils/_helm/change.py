@@ -97,7 +97,7 @@ class ReleaseChange:
             self._scene.announce(f"{taking}, whose removal may still delete that.")
 
     def _announce_other_chart(self, basis: InstalledRelease) -> None:
-        old, new = revisions.chart_of(basis.stored)[0], self._chart.identity[0]
+        old, new = revisions.chart_of(basis.stored).name, self._chart.identity.name
         if old != new:
             self._scene.announce(
                 f"Release {self._release} is of the chart {old}, and is replaced by {new}: the objects that this chart "

@@ -5,18 +5,21 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from .._base.errors import ConvoyError
 from .._base.objects import Object, dig, entries, ref_of
 from .._base.reasons import Reason
 from .._base.yaml_reader import read_documents
 from .._cluster.cluster import Cluster
+from . import chart_files
 from .advice import explain
 from .dependencies import with_dependencies
 from .download import download
 from .program import Helm
 from .releases import HelmRelease
-from .revisions import manifest_with_hooks
+from .revisions import ChartIdentity, manifest_with_hooks
 
 _SOURCE = re.compile(r"(?m)^# Source: (.*)$")
 _IN_CRDS = re.compile(r"([^/]+(/charts/[^/]+)*/)?crds/")
@@ -25,14 +28,14 @@ _IN_CRDS = re.compile(r"([^/]+(/charts/[^/]+)*/)?crds/")
 class Chart:
     """Not with cached_property, which before Python 3.12 would let only one release at a time do its work."""
 
-    def __init__(self, helm: Helm, release: HelmRelease, cluster: Cluster, installed: tuple[str, str]) -> None:
+    def __init__(self, helm: Helm, release: HelmRelease, cluster: Cluster, installed: ChartIdentity) -> None:
         self._helm, self._release, self._client = helm, release, cluster.client
         self._path = ""
         self._rendered: list[Object] | None = None
         self._crds: list[Object] | None = None
         self._samples: list[list[Object]] = []
-        asked = release.chart.rpartition("/")[2], release.version.lstrip("v")
-        is_pinned = not release.is_local and asked == (installed[0], installed[1].lstrip("v"))
+        has_its_name = not release.is_local and release.chart.rpartition("/")[2] == installed.name
+        is_pinned = has_its_name and release.version.lstrip("v") == installed.version.lstrip("v")
         self.identity = installed if is_pinned else self._name_and_version()
 
     @property
@@ -46,17 +49,14 @@ class Chart:
     def rendered(self) -> list[Object]:
         """With its hooks, as the cluster would get it."""
         if self._rendered is None:
-            self._rendered = objects_in(self._render(), self._release)
+            self._rendered = self._render()
         return self._rendered
 
     @property
     def crds(self) -> list[Object]:
         """Those in crds/. `helm show crds` also lists those of subcharts that are switched off."""
         if self._crds is None:
-            has_some = self._helm.run(self._release, ["show", "crds", self.path]).strip()
-            parts = _SOURCE.split(self._with_crds() if has_some else "")
-            texts = [text for source, text in zip(parts[1::2], parts[2::2]) if _IN_CRDS.match(source)]
-            self._crds = [obj for text in texts for obj in objects_in(text, self._release)]
+            self._crds = list(self._read_crds()) if self._has_crds() else []
         return self._crds
 
     @property
@@ -66,13 +66,34 @@ class Chart:
             self._samples.append(objects_in(self._template(post_rendered=True), self._release))
         return self._samples
 
-    def _render(self) -> str:
+    def _has_crds(self) -> bool:
+        if not chart_files.may_have_crds(self.path):
+            return False
+        return bool(self._helm.run(self._release, ["show", "crds", self.path]).strip())
+
+    def _read_crds(self) -> Iterator[Object]:
+        _preamble, *parts = _SOURCE.split(self._with_crds())
+        while parts:
+            source, text, *parts = parts
+            if _IN_CRDS.match(source):
+                yield from objects_in(text, self._release)
+
+    def _render(self) -> list[Object]:
+        """Helm's validation doubles the time of a dry run, as it fetches the cluster's schemas. On a Kubernetes that
+        validates fields by itself, all that it then checks is that each document has a kind and an apiVersion.
+        """
         helm, release = self._helm, self._release
-        trial = helm.rehearse(release, self.path)
+        quick = helm.rehearse(release, self.path, validate=False)
+        if not quick.code:
+            documents = _documents_in(manifest_with_hooks(json.loads(quick.output)), release)
+            if all(map(_is_object, documents)):
+                return documents
+        trial = helm.rehearse(release, self.path, validate=True)
         if not trial.code:
-            return manifest_with_hooks(json.loads(trial.output))
+            return objects_in(manifest_with_hooks(json.loads(trial.output)), release)
         if explain("upgrade", trial.errors, release, ()).reason is Reason.NOT_SERVED:
-            return self._template(post_rendered=True)  # the kind comes with the chart, or with one that it needs
+            # The kind comes with the chart, or with one that it needs.
+            return objects_in(self._template(post_rendered=True), release)
         with contextlib.suppress(ConvoyError):  # only so that the error can name them
             helm.learn_names(release, map(ref_of, objects_in(self._template(), release)))
         raise helm.failure("upgrade", trial, release)
@@ -91,14 +112,26 @@ class Chart:
         cluster = f"--kube-version={self._client.version}", f"--api-versions={served}"
         return self._helm.template(self._release, self.path, [*cluster, *flags], post_rendered)
 
-    def _name_and_version(self) -> tuple[str, str]:
-        release = self._release
-        described = self._helm.run(release, ["show", "chart", release.chart if release.is_local else self.path])
+    def _name_and_version(self) -> ChartIdentity:
+        path = self._release.chart if self._release.is_local else self.path
+        if found := chart_files.identity(path):
+            return found
+        described = self._helm.run(self._release, ["show", "chart", path])
         head = read_documents(described, "Chart.yaml", lambda text, tag, unquoted: text)[0].value
-        return head["name"], head["version"]
+        return ChartIdentity(head["name"], head["version"])
 
 
 def objects_in(manifest: str, release: HelmRelease) -> list[Object]:
-    documents = [document.value for document in read_documents(manifest, f"the manifest of {release}")]
-    flat = [obj for document in documents for obj in dig(document, "items") or [document]]
-    return [obj for obj in flat if dig(obj, "kind") and dig(obj, "apiVersion") and dig(obj, "metadata", "name")]
+    return list(filter(_is_object, _documents_in(manifest, release)))
+
+
+def _documents_in(manifest: str, release: HelmRelease) -> list[Any]:
+    """With the items of a List in its place."""
+    documents = []
+    for document in read_documents(manifest, f"the manifest of {release}"):
+        documents += dig(document.value, "items") or [document.value]
+    return documents
+
+
+def _is_object(document: Any) -> bool:
+    return bool(dig(document, "kind") and dig(document, "apiVersion") and dig(document, "metadata", "name"))

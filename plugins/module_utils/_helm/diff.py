@@ -30,7 +30,7 @@ Pair = tuple["Object | None", "Object | None"]
 
 
 class Side(NamedTuple):
-    chart: tuple[str, str]
+    chart: revisions.ChartIdentity
     values: Object
     objects: list[Object]  # with the hooks
 

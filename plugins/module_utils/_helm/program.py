@@ -101,10 +101,11 @@ class Helm:
         rendering, env = self._post_rendering(release, []) if post_rendered else ([], {})
         return self.run(release, ["template", release.name, chart, "--values=-", *flags, *rendering], env)
 
-    def rehearse(self, release: HelmRelease, chart: str) -> Finished:
+    def rehearse(self, release: HelmRelease, chart: str, validate: bool) -> Finished:
         """Its output is the revision that an upgrade would store, as JSON."""
         rendering, env = self._post_rendering(release, [])
         flags = ["--dry-run=server", "--output=json", *self._adopting(release), *rendering]
+        flags += _switches({"--disable-openapi-validation": not validate})
         return self.attempt(
             release, ["upgrade", "--install", "--reset-values", release.name, chart, "--values=-", *flags], env
         )
@@ -112,35 +113,35 @@ class Helm:
     def upgrade(self, release: HelmRelease, chart: str, how: Writing) -> None:
         command = ["install", "--replace"] if how.again else ["upgrade", "--install", "--reset-values"]
         rendering, env = self._post_rendering(release, how.edits)
-        flags = [
-            *["--create-namespace"] * release.create_namespace,
-            *["--no-hooks"] * release.disable_hook,
-            *["--skip-crds"] * how.skip_crds,
-            *["--wait"] * how.wait,
-            *["--force-conflicts"] * how.force,
-            *[f"--history-max={release.history_max}"] * (release.history_max is not None and not how.again),
-            *(f"--labels={key}={value}" for key, value in how.labels.items()),
-            *self._adopting(release),
-            *rendering,
-        ]
+        wanted = {
+            "--create-namespace": release.create_namespace,
+            "--no-hooks": release.disable_hook,
+            "--skip-crds": how.skip_crds,
+            "--wait": how.wait,
+            "--force-conflicts": how.force,
+            f"--history-max={release.history_max}": release.history_max is not None and not how.again,
+        }
+        labels = [f"--labels={key}={value}" for key, value in how.labels.items()]
+        flags = [*_switches(wanted), *labels, *self._adopting(release), *rendering]
         self.run(release, [*command, release.name, chart, "--values=-", self._timeout(), *flags], env)
 
     def rollback(self, release: HelmRelease, revision: int) -> None:
-        limit = [f"--history-max={release.history_max}"] * (release.history_max is not None)
-        flags = [self._timeout(), *limit, *["--no-hooks"] * release.disable_hook]
-        self.run(release, ["rollback", release.name, str(revision), *flags])
+        wanted = {
+            f"--history-max={release.history_max}": release.history_max is not None,
+            "--no-hooks": release.disable_hook,
+        }
+        self.run(release, ["rollback", release.name, str(revision), self._timeout(), *_switches(wanted)])
 
     def uninstall(self, release: HelmRelease) -> None:
-        cascade = ["--cascade=foreground"] if release.goes_first else []  # its workloads then stay while Pods run
-        self.run(
-            release, ["uninstall", release.name, self._timeout(), *cascade, *["--no-hooks"] * release.disable_hook]
-        )
+        # In the foreground, its workloads stay for as long as their Pods run.
+        wanted = {"--cascade=foreground": release.goes_first, "--no-hooks": release.disable_hook}
+        self.run(release, ["uninstall", release.name, self._timeout(), *_switches(wanted)])
 
     def _adopting(self, release: HelmRelease) -> list[str]:
-        if release.take_ownership and self._program[1:] < _TAKES_OWNERSHIP:
+        if release.take_ownership and (self._program.major, self._program.minor) < _TAKES_OWNERSHIP:
             problem = f"Release {release} has take_ownership, and {self._program.path} is older than Helm 3.17."
             raise ConvoyError(problem, "Install a later one.")
-        return ["--take-ownership"] * release.take_ownership
+        return _switches({"--take-ownership": release.take_ownership})
 
     def _post_rendering(self, release: HelmRelease, edits: list[RenderEdit]) -> tuple[list[str], dict[str, str]]:
         if not (edits or release.post_renderer):
@@ -193,6 +194,10 @@ class Helm:
                     helm.wait(_LAST_SECONDS)
         errors = self._login.sub("", helm.errors.decode(errors="replace")) if in_time else TOO_LATE
         return Finished(helm.process.returncode, helm.output.decode(errors="replace"), errors)
+
+
+def _switches(wanted: Mapping[str, bool]) -> list[str]:
+    return [flag for flag, is_wanted in wanted.items() if is_wanted]
 
 
 @contextlib.contextmanager

@@ -53,6 +53,11 @@ class Revision(NamedTuple):
         return f"If no other helm is at work on it, run: helm {verb} {self.name} --namespace {self.namespace}"
 
 
+class ChartIdentity(NamedTuple):
+    name: str
+    version: str
+
+
 class InstalledRelease(NamedTuple):
     revision: Revision
     stored: Object  # its content, which is secret
@@ -126,8 +131,9 @@ def is_kept(obj: Object) -> bool:
     return bool(dig(obj, "metadata", "annotations", "helm.sh/resource-policy") == "keep")
 
 
-def chart_of(release: Object) -> tuple[str, str]:
-    return str(dig(release, "chart", "metadata", "name")), str(dig(release, "chart", "metadata", "version"))
+def chart_of(release: Object) -> ChartIdentity:
+    described = dig(release, "chart", "metadata")
+    return ChartIdentity(str(dig(described, "name")), str(dig(described, "version")))
 
 
 def manifest_with_hooks(release: Object) -> str:

@@ -1,7 +1,7 @@
 """The controller side of every task: runs the logic in this process if it can, and as a module if not.
 
-Ansible keeps no bytecode of a collection, but loads an action plugin before it forks. So action plugins import
-their logic at the top, where it is compiled once for all tasks.
+Ansible loads an action plugin before it forks a worker for each task. So action plugins import their logic at the
+top, where it is loaded once for all tasks.
 """
 
 from __future__ import annotations

@@ -84,6 +84,8 @@ def _mapping_applied(declared: Object, live: Any, tree: Tree, builtin: bool, par
                 return False
             continue
         held += 1
+        if not child and type(value) is str and value == current:  # the usual case, in short
+            continue
         if builtin and parent in _QUANTITY_MAPS and _same_quantity(value, current):
             continue
         if not _applied(value, current, child, builtin, key):

@@ -10,6 +10,7 @@ from ..._base.objects import Object, Ref
 from ..._cluster import reads
 from ..._cluster.cluster import Cluster
 from ..._cluster.discovery import Resource
+from ..._cluster.repeats import share_data
 from ..model import Item, by_collection
 
 _Found = dict[str, "Object | None"]
@@ -36,9 +37,12 @@ class Survey:
     def live(self, item: Item) -> Object | None:
         """On a worker's thread."""
         listed = self._lists.get(item.ref)
-        if listed and item.ref.name in listed.result():
-            return listed.result()[item.ref.name]
-        return self._cluster.client.find(item.path) if item.ref.name else None
+        found = listed.result() if listed else {}
+        if item.ref.name not in found:
+            return self._cluster.client.find(item.path) if item.ref.name else None
+        if live := found[item.ref.name]:
+            share_data(live, item.document.body)
+        return live
 
     def forget(self, item: Item) -> None:
         """Once it has been tried. A later try reads afresh."""

@@ -69,6 +69,8 @@ def _each_text(container: Any, place: Place) -> Iterator[Problem]:
 
 def _must_be_text(value: Any, place: Place) -> Iterator[Problem]:
     for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(child, str):
+            continue
         if isinstance(child, dict) and key in _TEXT_MAPS:
             if "nodeSelectorTerms" not in child:
                 yield from _each_text(child, (*place, key))

@@ -16,10 +16,10 @@ from ..model import Cause, Item
 
 PORT, ADDRESS = "node port", "address"
 _PLACES = {
-    "spec.ports[*].nodePort": PORT,
-    "spec.healthCheckNodePort": PORT,
-    "spec.clusterIP": ADDRESS,
-    "spec.clusterIPs[*]": ADDRESS,
+    paths.parse("spec.ports[*].nodePort"): PORT,
+    paths.parse("spec.healthCheckNodePort"): PORT,
+    paths.parse("spec.clusterIP"): ADDRESS,
+    paths.parse("spec.clusterIPs[*]"): ADDRESS,
 }
 
 
@@ -32,10 +32,15 @@ class Allocation(NamedTuple):
 
 
 def _placed(obj: Object) -> list[tuple[paths.Path, Allocation]]:
-    places = _PLACES.items() if obj and ref_of(obj).type == "Service" else ()
-    found = ((path, what) for place, what in places for path in paths.expand(obj, paths.parse(place)))
-    values = ((path, what, paths.get(obj, path)) for path, what in found)
-    return [(path, Allocation(what, str(value))) for path, what, value in values if value and value != "None"]
+    if obj.get("kind") != "Service" or ref_of(obj).group:
+        return []
+    found = []
+    for place, what in _PLACES.items():
+        for path in paths.expand(obj, place):
+            value = paths.get(obj, path)
+            if value and value != "None":
+                found.append((path, Allocation(what, str(value))))
+    return found
 
 
 def of(obj: Object) -> set[Allocation]:

@@ -10,6 +10,7 @@ from ..._base import paths
 from ..._base.objects import Object, clone, dig
 from ..._cluster.client import JSON, Client
 from ..._cluster.errors import ApiError
+from ..._cluster.repeats import share_data, share_field_trees
 from ..kinds import is_builtin
 from ..model import Item
 from ..options import WriteOptions
@@ -85,6 +86,8 @@ class Sender:
         reply = self._client.request(method, path, body, query, content_type)
         for warning in reply.warnings:
             item.warn(warning)
+        share_field_trees(reply.body)
+        share_data(reply.body, item.document.body)
         return reply.body
 
     def set_holders(self, item: Item, entries: list[Object], manager: str, version: str = "") -> Object:

@@ -10,6 +10,7 @@ from ..._base.objects import Object, dig, revision
 from ..._base.reasons import Reason
 from ..._cluster.client import Client
 from ..._cluster.following import WatchEvent
+from ..._cluster.repeats import share_spec
 from ..explain.finalizers import why_it_stays
 from ..explain.restarts import UNSTEADY
 from ..kinds import JOB, WORKLOADS, is_builtin
@@ -187,6 +188,7 @@ class Tracker:
                 self.on_change(item, item.live, obj)
             if item.live and _uid(obj) != _uid(item.live) and self._stake is Stake.APPLIED:
                 item.warn("something deleted it and created it again during the wait.")
+            share_spec(obj, item.live or {})
             item.live = obj
             self._rejudge(item)
 

@@ -1,0 +1,54 @@
+"""Looks into a chart's folder or archive, where that spares a start of helm, which takes a tenth of a second.
+
+Whatever is not plain from the files is left for helm to say, so that its errors are the ones that the user sees.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import tarfile
+import zlib
+
+from .._base import files
+from .._base.errors import ConvoyError
+from .._base.objects import dig
+from .._base.yaml_reader import read_documents
+from .revisions import ChartIdentity
+
+_MAY_HOLD_CRDS = re.compile(r"\bcrds\b|\.tgz$")  # a subchart's archive may have some too
+_UNREADABLE = (ConvoyError, OSError, EOFError, tarfile.TarError, zlib.error)
+
+
+def identity(chart: str) -> ChartIdentity | None:
+    """None unless Chart.yaml has both as text. To Helm, `version: 1.10` is the number 1.1."""
+    with contextlib.suppress(*_UNREADABLE):
+        for document in read_documents(_description(chart), "Chart.yaml")[:1]:
+            name, version = dig(document.value, "name"), dig(document.value, "version")
+            if isinstance(name, str) and isinstance(version, str):
+                return ChartIdentity(name, version)
+    return None
+
+
+def may_have_crds(chart: str) -> bool:
+    if not os.path.isdir(chart):
+        with contextlib.suppress(*_UNREADABLE), tarfile.open(chart) as archive:
+            return any(_MAY_HOLD_CRDS.search(name) for name in archive.getnames())
+        return True
+    for folder, folders, names in os.walk(chart):
+        has_links = any(os.path.islink(os.path.join(folder, name)) for name in folders)  # which Helm follows
+        if has_links or any(_MAY_HOLD_CRDS.search(name) for name in (*folders, *names)):
+            return True
+    return False
+
+
+def _description(chart: str) -> str:
+    if os.path.isdir(chart):
+        return files.read_text(os.path.join(chart, "Chart.yaml"), "the chart's file")
+    with tarfile.open(chart) as archive:
+        for member in archive:
+            if member.name.split("/")[1:] == ["Chart.yaml"] and member.isfile():
+                file = archive.extractfile(member)
+                return files.decode(file.read(files.MAX_BYTES), chart) if file else ""
+    return ""

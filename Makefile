@@ -10,7 +10,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 export PYTHONWARNINGS := ignore:DSA is deprecated
 export UV_SYSTEM_CERTS := 1
-unexport KUBECONFIG
+unexport KUBECONFIG PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test check linters lint sanity pytest oldest molecule cores playbooks bench shell pins docs
 
@@ -19,6 +19,9 @@ demo: $(READY)
 
 test: lint pytest
 	$(MAKE) --jobs=2 --output-sync cores oldest molecule
+
+# Memory for time: Kubernetes and Helm collect their garbage less often.
+pytest oldest molecule playbooks: export GOGC := 400
 
 # For work in progress: what needs no cluster, and is quick.
 check: linters

@@ -17,13 +17,16 @@ class ActionModule(ClusterAction):
     def prepare(self, args: Arguments, env: dict[str, str], task_vars: dict[str, Any]) -> Arguments:
         """On a local connection, the files that releases name are also looked for in files/. Values may be vaulted."""
         args = super().prepare(args, env, task_vars)
-        listed = args["releases"] if self.is_local and isinstance(args.get("releases"), list) else ()
-        for release in (release for release in listed if isinstance(release, dict)):
-            if isinstance(release.get("values_files"), list):
-                release["values_files"] = [
-                    part for name in release["values_files"] for part in self.src_entries(name, env)
-                ]
-            for key in ("post_renderer",) if release.get("repo") else ("post_renderer", "chart"):
-                if release.get(key):
-                    release[key] = self.locate("files", str(release[key]), env) or release[key]
+        if self.is_local and isinstance(args.get("releases"), list):
+            for release in args["releases"]:
+                if isinstance(release, dict):
+                    self._find_files(release, env)
         return args
+
+    def _find_files(self, release: Arguments, env: dict[str, str]) -> None:
+        if isinstance(names := release.get("values_files"), list):
+            release["values_files"] = [part for name in names for part in self.src_entries(name, env)]
+        keys = ("post_renderer",) if release.get("repo") else ("post_renderer", "chart")
+        for key in keys:
+            if release.get(key):
+                release[key] = self.locate("files", str(release[key]), env) or release[key]

@@ -11,12 +11,13 @@ from ._base.invocation import Invocation, Logic, invoke
 
 
 class _DiscreetModule(AnsibleModule):
-    def _log_invocation(self) -> None:
+    def log(self, msg: str, log_args: object = None) -> None:
         """Ansible would write the arguments, and so the manifests with their Secrets, to the host's syslog."""
 
 
 def run_module(spec: dict[str, Any], logic: Logic) -> None:
     module = _DiscreetModule(argument_spec=spec, supports_check_mode=True)
+    # Despite its name, `_diff` is the documented way to learn of diff mode.
     result = invoke(lambda: logic(Invocation(module.params, os.environ, module.check_mode, module._diff)))
     for warning in result.pop("warnings", ()):
         module.warn(warning)

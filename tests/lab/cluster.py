@@ -111,11 +111,16 @@ class Cluster:
         as_user = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]
         unshare = ["unshare", *as_user, "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
         start = "import sys, lab.inside; lab.inside.main(*sys.argv[1:])"
+        env = {
+            "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin",
+            "PYTHONPATH": str(Path(__file__).parents[1]),
+            "GOGC": os.environ.get("GOGC", "100"),
+        }
         with open(self.folder / "lab.log", "w") as log:
             return subprocess.Popen(
                 [*unshare, sys.executable, "-c", start, programs, self.node, str(door), str(control)],
                 cwd=self.folder,
-                env={"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin", "PYTHONPATH": str(Path(__file__).parents[1])},
+                env=env,
                 pass_fds=(door, control),
                 stdin=subprocess.DEVNULL,
                 stdout=log,

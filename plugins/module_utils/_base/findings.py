@@ -72,13 +72,12 @@ def is_named(check: str, names: Iterable[str]) -> bool:
 
 def waive(findings: Iterable[Finding], ids: Iterable[str]) -> list[Finding]:
     """A waived failure stays in sight, as a warning."""
-    names = list(ids)
-    return [
-        finding._replace(level=Level.WARN, message=f"Waived: {finding.message}")
-        if finding.level is Level.FAIL and is_named(finding.id, names)
-        else finding
-        for finding in findings
-    ]
+    names, result = list(ids), []
+    for finding in findings:
+        if finding.level is Level.FAIL and is_named(finding.id, names):
+            finding = finding._replace(level=Level.WARN, message=f"Waived: {finding.message}")
+        result.append(finding)
+    return result
 
 
 def leave_out(findings: Iterable[Finding], ids: Iterable[str]) -> list[Finding]:

@@ -28,7 +28,8 @@ Logic = Callable[[Invocation], dict[str, Any]]
 
 def invoke(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """The result of the work, or else the failure that names the libraries which every task needs."""
-    if missing := [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]:
+    missing = [package for module, package in _LIBRARIES.items() if importlib.util.find_spec(module) is None]
+    if missing:
         return {"failed": True, "changed": False, "msg": str(missing_library(" ".join(missing), "by convoy.k8s"))}
     # The process is this task's alone. Objects are large trees, which the collector would walk again and again.
     gc.freeze()

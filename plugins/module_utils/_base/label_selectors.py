@@ -26,7 +26,10 @@ class Selector:
     """All of the given selectors at once. With none, it matches everything and is false."""
 
     def __init__(self, selectors: Iterable[str] = ()) -> None:
-        self._texts = [part.strip() for text in selectors for part in re.split(r",(?![^(]*\))", text) if part.strip()]
+        self._texts: list[str] = []
+        for selector in selectors:
+            parts = re.split(r",(?![^(]*\))", selector)  # not at the commas of `in (a, b)`
+            self._texts += filter(None, map(str.strip, parts))
         self._requirements = [_parse(text) for text in self._texts]
 
     def __bool__(self) -> bool:

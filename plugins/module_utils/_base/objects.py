@@ -56,7 +56,9 @@ def dig(value: Any, *keys: str) -> Any:
 def entries(value: Any, *keys: str) -> list[Object]:
     """The mappings in the list under the keys."""
     found = dig(value, *keys)
-    return [entry for entry in found if isinstance(entry, dict)] if isinstance(found, list) else []
+    if not isinstance(found, list):
+        return []
+    return [entry for entry in found if isinstance(entry, dict)]
 
 
 def number(value: Any, *keys: str, default: int = 0) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import subprocess
 import tempfile
@@ -43,6 +44,12 @@ def write_tree(root: Path, files: Mapping[str, bytes], executable: Iterable[str]
             (root / folder).mkdir(0o700, exist_ok=True)
         path.touch(0o700 if name in marked else 0o600)
         path.write_bytes(data)
+
+
+def write_json(folder: str, name: str, content: object) -> str:
+    """Into a new file, whose path it returns."""
+    write_tree(Path(folder), {name: json.dumps(content).encode()})
+    return os.path.join(folder, name)
 
 
 def replace_text(path: str, text: str) -> None:

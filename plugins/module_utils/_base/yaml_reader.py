@@ -13,6 +13,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Optional
 
 from . import yaml_scalars
@@ -50,6 +51,14 @@ class Parsed(NamedTuple):
 
 class _Refusal(Exception):
     """What is wrong, and on which line."""
+
+
+@dataclass
+class _Copied:
+    """What aliases have expanded to so far."""
+
+    values: int = 0
+    size: int = 0
 
 
 def read_documents(text: str, name: str, scalar: ScalarReader | None = None) -> list[Parsed]:
@@ -98,8 +107,10 @@ def line_of(text: str, document_line: int, path: Sequence[str | int]) -> int:
     for step in path:
         if isinstance(node, yaml.MappingNode):
             children = {key.value: (key, value) for key, value in node.value if isinstance(key, yaml.ScalarNode)}
+        elif isinstance(node, yaml.SequenceNode):
+            children = {index: (entry, entry) for index, entry in enumerate(node.value)}
         else:
-            children = dict(enumerate((v, v) for v in node.value)) if isinstance(node, yaml.SequenceNode) else {}
+            break
         if step not in children:
             break
         marked, node = children[step]
@@ -121,7 +132,7 @@ def _read_json(text: str) -> list[Parsed] | None:
             value, position = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError):
             return None
-        _copy(value, 0, line, [0, 0])
+        _copy(value, 0, line, _Copied())
         documents.append(Parsed(value, line))
     return documents
 
@@ -137,16 +148,16 @@ def _check_depth(depth: int, line: int) -> None:
         raise _Refusal(_TOO_DEEP, line)
 
 
-def _copy(value: Any, depth: int, line: int, spent: list[int]) -> Any:
+def _copy(value: Any, depth: int, line: int, spent: _Copied) -> Any:
     """A deep copy that checks the depth, and adds the values and bytes that it met to `spent`."""
     _check_depth(depth, line)
-    spent[0] += 1
+    spent.values += 1
     if isinstance(value, dict):
-        spent[1] += sum(map(len, value))
+        spent.size += sum(map(len, value))
         return {key: _copy(child, depth + 1, line, spent) for key, child in value.items()}
     if isinstance(value, list):
         return [_copy(child, depth + 1, line, spent) for child in value]
-    spent[1] += len(value) if isinstance(value, str) else 0
+    spent.size += len(value) if isinstance(value, str) else 0
     return value
 
 
@@ -156,7 +167,7 @@ class _Builder:
         self._outer_tag: str | None = None  # !unsafe on a mapping or list holds for all within it
         self._next = _loader()(text).get_event
         self._anchors: dict[str, Any] = {}
-        self._aliased = [0, 0]
+        self._aliased = _Copied()
         # Scalars that are text however they are written. Most are, and recur: each is judged once, and kept once.
         self._texts: dict[str, str] = {}
 
@@ -228,7 +239,7 @@ class _Builder:
         if event.anchor not in self._anchors:
             raise _Refusal("the alias has no finished anchor above it; quote a value that starts with *", line)
         value = _copy(self._anchors[event.anchor], depth, line, self._aliased)
-        if self._aliased[0] > MAX_ALIASED_VALUES or self._aliased[1] > MAX_ALIASED_BYTES:
+        if self._aliased.values > MAX_ALIASED_VALUES or self._aliased.size > MAX_ALIASED_BYTES:
             limits = f"{MAX_ALIASED_VALUES:,} values or {MAX_ALIASED_BYTES >> 20} MiB"
             raise _Refusal(f"aliases expand beyond the limit of {limits}", line)
         return value

@@ -16,9 +16,11 @@ Scalar = Union[str, int, float, bool, None]
 
 
 def _spellings(*words: str) -> list[str]:
-    return [
-        form for word in words for form in (word, word.upper(), re.sub("[a-z]", lambda m: m[0].upper(), word, count=1))
-    ]
+    """Each as null, NULL and Null."""
+    forms = []
+    for word in words:
+        forms += [word, word.upper(), word.title()]
+    return forms
 
 
 _WORDS: dict[str, Scalar] = {
@@ -79,5 +81,6 @@ def _float_key(value: float) -> str:
         return ".inf" if value > 0 else "-.inf"
     packed = struct.pack("f", value)
     narrow = struct.unpack("f", packed)[0]
-    shortest = next(s for s in (f"{narrow:.{n}e}" for n in range(9)) if struct.pack("f", float(s)) == packed)
+    candidates = (f"{narrow:.{digits}e}" for digits in range(9))
+    shortest = next(text for text in candidates if struct.pack("f", float(text)) == packed)
     return format(Decimal(shortest), "f") if -4 <= int(shortest.split("e")[1]) < 6 else shortest

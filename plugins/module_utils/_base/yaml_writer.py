@@ -22,5 +22,9 @@ def dump(*documents: Any) -> str:
 
 def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
     """PyYAML would leave y, 1e3 and 0o7 unquoted."""
-    style = "|" if "\n" in text else None if resolve(text) == text else "'"
+    style = None
+    if "\n" in text:
+        style = "|"
+    elif resolve(text) != text:
+        style = "'"
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)

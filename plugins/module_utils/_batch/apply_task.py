@@ -31,7 +31,8 @@ def _work(task: Task) -> None:
 def _read_and_do(task: Task, connect: reading.Connect) -> None:
     inputs, options = InputOptions.of(task.params), WriteOptions.of(task.params, task.call.check_mode)
     rules_with(options.preserve)  # a mistake in one is told before anything is read
-    task.outcome.verb, task.outcome.replacing = "deleted" if options.state == "absent" else "applied", options.replace
+    task.outcome.verb = "deleted" if options.state == "absent" else "applied"
+    task.outcome.replacing = options.replace
     read = reading.read(task, inputs, connect)
     if not absent.selects(task.params, inputs, options):
         require_names(read, generated=options.state == "present")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import replace
 
 from .._base.errors import ConvoyError
@@ -89,13 +88,11 @@ class _Batch:
         return Sharing(options, self._autoscalers, self._set_id, Sender(self._cluster.client, options), configuration)
 
     def plan(self) -> Graph:
-        chosen, warnings = (
-            [item for item in self._items if item.action is not Action.SKIPPED],
-            self._task.outcome.warnings,
-        )
+        chosen = [item for item in self._items if item.action is not Action.SKIPPED]
+        warnings = self._task.outcome.warnings
         dependencies = Dependencies(chosen, self._options.sync_waves)
         warnings += directives.hook_warning(chosen)
-        for needed in {needed for needs in dependencies.needs.values() for needed in needs}:
+        for needed in set().union(*dependencies.needs.values()):
             if needed.ref.type == JOB and dig(needed.document.body, "spec", "ttlSecondsAfterFinished") is not None:
                 needed.warn("once its ttlSecondsAfterFinished has deleted it, the next run runs it again.")
         if not self._wait and (dependencies.are_inside or dependencies.outside):
@@ -141,7 +138,8 @@ class _Batch:
         pairs = list(zip(due, self._dry_run(Policy())))
         examine(self._cluster, [tried for _item, tried in pairs])
         for item, tried in pairs:
-            causes = [*(tried.causes if tried.troubled else ()), *map(functools.partial(_as_refusal, item), item.flaws)]
+            causes = list(tried.causes) if tried.troubled else []
+            causes += [_as_refusal(item, flaw) for flaw in item.flaws]
             if causes:
                 item.fail(causes[0])
                 item.causes = causes

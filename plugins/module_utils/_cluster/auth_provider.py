@@ -53,7 +53,8 @@ def provider_token(connection: Connection) -> str:
             f"The kubeconfig's auth-provider '{dig(provider, 'name')}' {problem}.",
             "Log in again, or use an exec plugin.",
         )
-    if renewed := {key: after[key] for key in after if key != f"{_AUTHORITY}-data" and after[key] != before.get(key)}:
+    renewed = {key: after[key] for key in after if key != f"{_AUTHORITY}-data" and after[key] != before.get(key)}
+    if renewed:
         before.update(renewed)
         if connection.persist and context.user_file:
             _save(context.user_file, context.user_name, provider)

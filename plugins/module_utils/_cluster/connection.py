@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote, urlsplit
 from .._base.errors import ConvoyError
 from .._base.files import expand_home, read_text
 from .._base.objects import Object
+from .._base.private_files import write_json
 from . import kubeconfig
 from .kubeconfig import Context
 from .options import with_environment
@@ -60,7 +61,8 @@ def resolve(params: Mapping[str, Any], env: Mapping[str, str]) -> Connection:
     # An empty value is most often a variable that was meant to choose another cluster.
     empty = [name for name in _CHOOSERS if params.get(name) in ("", [], {})]
     if empty and not (params.get("host") and _is_complete(options)):
-        names, verb = " and ".join(empty), "is" if len(empty) == 1 else "are"
+        names = " and ".join(empty)
+        verb = "is" if len(empty) == 1 else "are"
         warning = f"{names} {verb} empty, so this task uses {connection}. Give a value, or leave the option out."
         return replace(connection, warnings=(warning,))
     return connection
@@ -83,11 +85,10 @@ def saved_kubeconfig(connection: Connection, folder: str) -> str:
         if text and not (entry is cluster and cluster.get("insecure-skip-tls-verify")):
             entry[f"{key}-data"] = base64.b64encode(text.encode()).decode()
     parts = {"cluster": cluster, "user": user, "context": {"cluster": "task", "user": "task"}}
-    config = {"apiVersion": "v1", "kind": "Config", "current-context": "task"}
-    path = os.path.join(folder, "kubeconfig")
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        json.dump({**config, **{f"{name}s": [{"name": "task", name: part}] for name, part in parts.items()}}, file)
-    return path
+    config: Object = {"apiVersion": "v1", "kind": "Config", "current-context": "task"}
+    for name, part in parts.items():
+        config[f"{name}s"] = [{"name": "task", name: part}]
+    return write_json(folder, "kubeconfig", config)
 
 
 def _names_credentials(options: Mapping[str, Any]) -> bool:

@@ -88,20 +88,25 @@ class Discovery:
         return list(dict.fromkeys(version["groupVersion"] for version in listed if version))
 
     def find_in_group(self, group: str, kind: str) -> Resource | None:
-        return next(filter(None, (self.find(version, kind) for version in self.versions(group))), None)
+        return self._find_first(self.versions(group), kind)
+
+    def _find_first(self, api_versions: list[str], kind: str) -> Resource | None:
+        for api_version in api_versions:
+            if found := self.find(api_version, kind):
+                return found
+        return None
 
     def find_anywhere(self, kind: str) -> Resource | None:
         """As kubectl reads a kind: `Kind.group`, or a bare name in whichever group has it first."""
         name, _sep, group = kind.partition(".")
-        if found := self.find_in_group(group, name):
+        found = self.find_in_group(group, name)
+        if found or group:
             return found
-        for listed in [] if group else entries(self._client.get("/apis"), "groups"):
-            try:
-                versions = [listed["preferredVersion"], *listed["versions"]]
-                if found := next(filter(None, (self.find(v["groupVersion"], name) for v in versions)), None):
+        for listed in entries(self._client.get("/apis"), "groups"):
+            versions = [version["groupVersion"] for version in (listed["preferredVersion"], *listed["versions"])]
+            with contextlib.suppress(ApiError):  # one broken group must not hide the others
+                if found := self._find_first(versions, name):
                     return found
-            except ApiError:
-                continue  # one broken group must not hide the others
         return None
 
     def find_by_version(self, version: str, kind: str) -> list[Resource]:
@@ -109,8 +114,9 @@ class Discovery:
         found = []
         for group in entries(self._client.get("/apis"), "groups"):
             for listed in entries(group, "versions"):
-                with contextlib.suppress(ApiError):
-                    found += [self.find(listed["groupVersion"], kind)] if listed["version"] == version else []
+                if listed["version"] == version:
+                    with contextlib.suppress(ApiError):
+                        found.append(self.find(listed["groupVersion"], kind))
         return [resource for resource in found if resource]
 
     def alternative(self, api_version: str, kind: str) -> str:
@@ -120,7 +126,8 @@ class Discovery:
             served = [version for version in others if version != api_version and self.find(version, kind)]
             if served:
                 return f" It is served as {' and '.join(served)}."
-            if near := did_you_mean(kind, (resource.kind for resource in self.resources(api_version))):
+            kinds = [resource.kind for resource in self.resources(api_version)]
+            if near := did_you_mean(kind, kinds):
                 return near
             elsewhere = self.find_anywhere(kind) if "." not in group_of(api_version) else None
         except (ApiError, Unreachable):

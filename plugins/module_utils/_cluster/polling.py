@@ -62,8 +62,11 @@ class Poller:
             self._turns.put(None)
 
     def _run(self) -> None:
-        while (turn := self._turns.get()) and not self._closed.wait(turn[0] - time.monotonic()):
-            polled, pause = turn[1], max(_SHORTEST_ROUND, len(self._polled) / _SCOPES_PER_SECOND)
+        while turn := self._turns.get():
+            due, polled = turn
+            if self._closed.wait(due - time.monotonic()):
+                return
+            pause = max(_SHORTEST_ROUND, len(self._polled) / _SCOPES_PER_SECOND)
             try:
                 self._poll(polled)
             except ConvoyError as error:

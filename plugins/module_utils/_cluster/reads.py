@@ -66,4 +66,7 @@ def read_many(
     client: Client, resource: Resource, namespace: str, names: Collection[str], metadata_only: bool = False
 ) -> dict[str, Object | None]:
     found = survey(client, resource, namespace, names, metadata_only)
-    return {name: found[name] if name in found else client.find(resource.path(namespace, name)) for name in names}
+    for name in names:
+        if name not in found:
+            found[name] = client.find(resource.path(namespace, name))
+    return {name: found[name] for name in names}

@@ -33,8 +33,9 @@ def pem(entry: Object, key: str) -> str:
 
 def authorities_in_folders(env: Mapping[str, str]) -> list[str]:
     """Go reads every file in SSL_CERT_DIR. OpenSSL would find only those that are named by their hash."""
-    folders = filter(None, env.get("SSL_CERT_DIR", "").split(os.pathsep))
-    paths = (path for folder in folders for path in sorted(glob.glob(os.path.join(glob.escape(folder), "*"))))
+    paths = []
+    for folder in filter(None, env.get("SSL_CERT_DIR", "").split(os.pathsep)):
+        paths += sorted(glob.glob(os.path.join(glob.escape(folder), "*")))
     found = []
     for path in filter(os.path.isfile, dict.fromkeys(map(os.path.realpath, paths))):
         with contextlib.suppress(ConvoyError):

@@ -71,7 +71,9 @@ class KindWatch:
 
     def _take_added(self) -> None:
         self._stirred.clear()
-        positions = [since for _scope, since in self._added] + ([self._since] if self._scopes else [])
+        positions = [since for _scope, since in self._added]
+        if self._scopes:
+            positions.append(self._since)
         self._since = min(positions)
         for scope, _since in self._added:
             self._scopes[scope.namespace] = scope
@@ -135,7 +137,9 @@ class KindWatch:
         self._reply = open_watch(self._client, path, self._filter(), self._since, _WATCH_SECONDS)
         with contextlib.closing(self._reply):
             self._tell_trouble(None)
-            for kind, obj in () if self._stirred.is_set() else events_in(self._reply):
+            if self._stirred.is_set():
+                return
+            for kind, obj in events_in(self._reply):
                 self._since = revision(obj)
                 if kind != "BOOKMARK":
                     self._tell(*_place_of(obj), obj, gone=kind == "DELETED")
@@ -143,7 +147,10 @@ class KindWatch:
     def _tell(self, namespace: str, name: str, obj: Object | None, gone: bool) -> None:
         scope = self._scopes.get(namespace)
         if scope and scope.covers(name):
-            (self._present.discard if gone else self._present.add)((namespace, name))
+            if gone:
+                self._present.discard((namespace, name))
+            else:
+                self._present.add((namespace, name))
             self._notify(WatchEvent(scope, name, obj, gone))
 
     def _tell_trouble(self, error: ConvoyError | None) -> None:

@@ -94,6 +94,9 @@ def _step(verb: str, said: str, release: HelmRelease) -> str:
     if release.is_local and verb in _FETCHING and re.search(_NO_LOGIN, said):
         return f"For a dependency, {_STORE_A_LOGIN}"
     rows = (*_OF_FETCHING, *_OF_THE_CHART) if verb in _FETCHING else (*_OF_THE_CHART, *_OF_THE_CLUSTER)
-    if step := next((step for pattern, step in rows if re.search(pattern, said)), "") or step_for(said, IMMUTABLE):
+    for pattern, step in rows:
+        if re.search(pattern, said):
+            return step
+    if step := step_for(said, IMMUTABLE):
         return step
     return "Correct the chart or its values." if re.search(_INVALID, said) else "Remove that cause, and run again."

@@ -48,7 +48,8 @@ class ReleaseChange:
         if scene.options.rehearse:
             rehearse(scene, written, folder.coming, "upgrade" if installed else "install")
 
-        self._announce_adoptions(items)
+        if release.take_ownership:
+            self._announce_adoptions(items)
         if basis:
             self._announce_other_chart(basis)
             crds.announce_deletions(scene, basis.objects, new)
@@ -89,7 +90,7 @@ class ReleaseChange:
 
     def _announce_adoptions(self, items: list[Item]) -> None:
         by_owner: dict[str, list[str]] = {}
-        for item in items if self._release.take_ownership else ():
+        for item in items:
             if (owner := owner_of(item.live)) not in ("", str(self._release)):
                 by_owner.setdefault(owner, []).append(str(item.ref))
         for owner, names in by_owner.items():

@@ -107,9 +107,10 @@ class Chart:
 
     def _template(self, *flags: str, post_rendered: bool = False) -> str:
         """By itself `helm template` assumes a cluster of its own."""
-        groups = entries(self._client.get("/apis"), "groups")
-        served = ",".join(version["groupVersion"] for group in groups for version in entries(group, "versions"))
-        cluster = f"--kube-version={self._client.version}", f"--api-versions={served}"
+        served = []
+        for group in entries(self._client.get("/apis"), "groups"):
+            served += [version["groupVersion"] for version in entries(group, "versions")]
+        cluster = f"--kube-version={self._client.version}", f"--api-versions={','.join(served)}"
         return self._helm.template(self._release, self.path, [*cluster, *flags], post_rendered)
 
     def _name_and_version(self) -> ChartIdentity:
@@ -127,7 +128,7 @@ def objects_in(manifest: str, release: HelmRelease) -> list[Object]:
 
 def _documents_in(manifest: str, release: HelmRelease) -> list[Any]:
     """With the items of a List in its place."""
-    documents = []
+    documents: list[Any] = []
     for document in read_documents(manifest, f"the manifest of {release}"):
         documents += dig(document.value, "items") or [document.value]
     return documents

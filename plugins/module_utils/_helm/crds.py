@@ -65,7 +65,7 @@ class Folder:
         scene.show(object_diffs(scene, [(one.before, one.live) for one in tried.values() if one.changed], []))
         self.stale = [item for item, due in zip(wanted, is_due) if not due and self._differs(item)]
         if self.stale:
-            names = some(item.ref.name + " (missing)" * (not item.live) for item in self.stale)
+            names = some(item.ref.name if item.live else f"{item.ref.name} (missing)" for item in self.stale)
             scene.warn(
                 f"Release {release}: Helm does not update a chart's crds/, and the cluster's differ from this chart's: "
                 f"{names}. Fields that they lack are dropped or refused. Set upgrade_crds: true to apply the chart's, "
@@ -89,8 +89,9 @@ class Folder:
                 crds=(*scene.outcome.crds, written),
                 taken=(*scene.outcome.taken, *((item.ref, f) for f in written.taken)),
             )
-        for item in [] if scene.options.check_mode else self._due:
-            self._await(item)
+        if not scene.options.check_mode:
+            for item in self._due:
+                self._await(item)
         return bool(self._due)
 
     def _await(self, item: Item) -> None:
@@ -108,8 +109,11 @@ class Folder:
 def _is_surely_current(item: Item) -> bool:
     """A schema is one value, so a field that only the cluster's has is a difference too."""
     body, live = item.document.body, item.live or {}
-    schemas = [[version.get("schema") for version in entries(obj, "spec", "versions")] for obj in (body, live)]
-    return same(*schemas) and compare.surely_within(body, live)
+    return same(_schemas(body), _schemas(live)) and compare.surely_within(body, live)
+
+
+def _schemas(crd: Object) -> list[object]:
+    return [version.get("schema") for version in entries(crd, "spec", "versions")]
 
 
 def _dropped_versions(item: Item) -> list[str]:
@@ -136,7 +140,9 @@ def announce_deletions(scene: Scene, old: list[Object], new: list[Object] | None
     """Of CRDs among the templates, which Helm deletes like any other object. `new` is None for an uninstall."""
     staying = {ref_of(obj).name for obj in new or () if ref_of(obj).type == CRD}
     going = [obj for obj in old if ref_of(obj).type == CRD and ref_of(obj).name not in staying]
-    own = {item.ref for item in scene.identified(old if going else [])}
+    if not going:
+        return
+    own = {item.ref for item in scene.identified(old)}
     for item in scene.items(going):
         # An upgrade goes by the live object's policy, and an uninstall by the manifest's.
         if not item.live or is_kept(item.document.body if new is None else item.live):
@@ -154,6 +160,7 @@ def _instances(scene: Scene, crd: Object, own: set[Ref]) -> str:
             found = reads.list_all(scene.cluster.client, resource, "", metadata_only=True)
         except ApiError:
             return "any objects of its kind, which could not be listed"
-        if names := [str(ref) for ref in map(ref_of, found) if ref not in own]:
+        names = [str(ref) for ref in map(ref_of, found) if ref not in own]
+        if names:
             return f"{count(len(names), 'object')}: {some(names)}"
     return ""

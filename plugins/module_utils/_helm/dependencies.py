@@ -42,12 +42,13 @@ def with_dependencies(helm: Helm, release: HelmRelease) -> str:
     copy, repositories = _copy(helm.new_folder(), release), _repositories(helm, release)
     private = PrivateList(helm.new_folder(), *repositories)
     refresh(helm, release, private, repositories)
-    flags = ["--skip-refresh", *["--plain-http"] * release.plain_http]
+    flags = ["--skip-refresh", "--plain-http"] if release.plain_http else ["--skip-refresh"]
     done = helm.attempt(release, ["dependency", "build", copy, *flags], private.env)
     if done.code and _OUTDATED_LOCK in done.errors:
         done = helm.attempt(release, ["dependency", "update", copy, *flags], private.env)
     if done.code:
-        raise helm.failure("dependency", done, release, [text for one in repositories for text in one.secrets()])
+        secrets = [text for repository in repositories for text in repository.secrets()]
+        raise helm.failure("dependency", done, release, secrets)
     return copy
 
 

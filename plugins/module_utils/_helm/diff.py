@@ -48,37 +48,50 @@ def describe(scene: Scene, before: Side | None, after: Side | None) -> None:
 def _release_diffs(scene: Scene, before: Side | None, after: Side | None) -> list[Object]:
     if not scene.options.diff:
         return []
-    header, sides = f"release {scene.release}", [side for side in (before, after) if side]
+    header = f"release {scene.release}"
     if not scene.options.reveal_values:
         return [_entry(header, _outline(before, after, "before"), _outline(after, before, "after"), _HINT)]
-    heads: list[Object] = [{"chart": " ".join(side.chart)} if side else {} for side in (before, after)]
-    if before and after and (changed := list(map(paths.render, paths.differences(before.values, after.values)))):
-        heads[1]["changed values"] = changed
-    old, new = (_by_name(side.objects if side else []) for side in (before, after))
-    veil = Veil([side.values for side in sides], [obj for side in sides for obj in side.objects])
-    pairs = [(old.get(name), new.get(name)) for name in {**new, **old} if old.get(name) != new.get(name)]
-    return [
-        _entry(header, *(dump(head) if head else "" for head in heads)),
-        *(_revealed(veil, *pair) for pair in pairs),
-    ]
+    diffs = [_entry(header, _heading(before), _heading(after, before))]
+    veil, old, new = _veil_for(before, after), _by_name(_objects(before)), _by_name(_objects(after))
+    for name in {**new, **old}:
+        if old.get(name) != new.get(name):
+            diffs.append(_revealed(veil, old.get(name), new.get(name)))
+    return diffs
+
+
+def _heading(side: Side | None, earlier: Side | None = None) -> str:
+    if not side:
+        return ""
+    heading: Object = {"chart": " ".join(side.chart)}
+    if earlier and earlier.values != side.values:
+        heading["changed values"] = list(map(paths.render, paths.differences(earlier.values, side.values)))
+    return dump(heading)
+
+
+def _objects(side: Side | None) -> list[Object]:
+    return side.objects if side else []
+
+
+def _veil_for(before: Side | None, after: Side | None) -> Veil:
+    return Veil([side.values for side in (before, after) if side], [*_objects(before), *_objects(after)])
 
 
 def _release_plan(scene: Scene, before: Side | None, after: Side | None) -> list[str]:
     """The lines that a run prints of a release. Check mode goes on to the fields, unless a diff shows them."""
-    options, sides = scene.options, [side for side in (before, after) if side]
-    old, new = (_by_name(without_hooks(side.objects) if side else []) for side in (before, after))
-    pairs = {name: (old[name], obj) for name, obj in new.items() if name in old and old[name] != obj}
+    options = scene.options
+    old, new = _by_name(without_hooks(_objects(before))), _by_name(without_hooks(_objects(after)))
+    changed = [name for name in new if name in old and old[name] != new[name]]
     gone = [name for name, obj in old.items() if name not in new and not revisions.is_kept(obj)]
-    restarted = [name for name, pair in pairs.items() if templates.replaces_pods(*pair)]
+    restarted = [name for name in changed if templates.replaces_pods(old[name], new[name])]
     acts = {"deleted": gone, "restarted": restarted}
     if options.check_mode:
-        acts = {"would delete": gone, "would restart": restarted, "would create": [n for n in new if n not in old]}
+        created = [name for name in new if name not in old]
+        acts = {"would delete": gone, "would restart": restarted, "would create": created}
     lines = [f"{scene.release}: {verb} {some(names, 20)}" for verb, names in acts.items() if names]
-    if options.check_mode and pairs and not options.diff:
-        everything = [obj for side in sides for obj in side.objects]
-        veil = Veil([side.values for side in sides], everything) if options.reveal_values else None
-        for name, pair in pairs.items():
-            lines += [f"{scene.release}: would update {name}", *plan.fields(between(*pair, veil))]
+    if options.check_mode and changed and not options.diff:
+        veil = _veil_for(before, after) if options.reveal_values else None
+        for name in changed:
+            lines += [f"{scene.release}: would update {name}", *plan.fields(between(old[name], new[name], veil))]
     return plan.capped(lines)
 
 
@@ -86,12 +99,17 @@ def object_diffs(scene: Scene, pairs: list[Pair], others: list[Object]) -> list[
     """Of live objects that are written between two revisions. `others` are the release's, for their secrets."""
     if not (scene.options.diff and pairs):
         return []
-    shown = [(content(before) if before else None, content(after) if after else None) for before, after in pairs]
+    shown = [(_content(before), _content(after)) for before, after in pairs]
+    old = [before for before, _after in shown if before]
+    new = [after for _before, after in shown if after]
     if scene.options.reveal_values:
-        veil = Veil([scene.release.values], [*others, *(obj for pair in shown for obj in pair if obj)])
-        return [_revealed(veil, *pair) for pair in shown]
-    old, new = ([obj for obj in side if obj] for side in zip(*shown))
+        veil = Veil([scene.release.values], [*others, *old, *new])
+        return [_revealed(veil, before, after) for before, after in shown]
     return [_entry(f"release {scene.release}", {"objects": _listed(old, old)}, {"objects": _listed(new, old)}, _HINT)]
+
+
+def _content(obj: Object | None) -> Object | None:
+    return content(obj) if obj else None
 
 
 def _entry(header: str, before: Any, after: Any, hint: str = "") -> Object:
@@ -103,11 +121,9 @@ def _outline(side: Side | None, other: Side | None, word: str) -> Object:
     if not side:
         return {}
     objects = without_hooks(side.objects)
-    return {
-        "chart": " ".join(side.chart),
-        "values": masked(side.values, other.values if other else {}, word),
-        "objects": _listed(objects, without_hooks(other.objects) if other and word == "after" else objects),
-    }
+    earlier = without_hooks(other.objects) if other and word == "after" else objects
+    values = masked(side.values, other.values if other else {}, word)
+    return {"chart": " ".join(side.chart), "values": values, "objects": _listed(objects, earlier)}
 
 
 def _listed(objects: list[Object], earlier: list[Object]) -> list[str]:
@@ -123,16 +139,20 @@ def _by_name(objects: list[Object]) -> dict[str, Object]:
 
 
 def _name(obj: Object) -> str:
-    return f"{ref_of(obj)}{' (hook)' * bool(events_of(obj))}"
+    return f"{ref_of(obj)} (hook)" if events_of(obj) else str(ref_of(obj))
 
 
 def _revealed(veil: Veil, before: Object | None, after: Object | None) -> Object:
     obj = after or before or {}
     if ref_of(obj).type == CRD:
-        shown = [_without_prose(crd) if crd else None for crd in (before, after)]
+        before, after = before and _without_prose(before), after and _without_prose(after)
     else:
-        shown = list(veil.pair(before, after))
-    return _entry(_name(obj), *(dump(_in_lines(side)) if side else "" for side in shown))
+        before, after = veil.pair(before, after)
+    return _entry(_name(obj), _as_text(before), _as_text(after))
+
+
+def _as_text(obj: Object | None) -> str:
+    return dump(_in_lines(obj)) if obj else ""
 
 
 def _in_lines(value: Any) -> Any:

@@ -44,14 +44,15 @@ class Drift:
                 self._expect_pods(wanted, item.live)
                 if edited := self._edited(wanted, item.live):
                     found[item] = wanted, edited
-        scene.note(drift=tuple((item.ref, field) for item, (_wanted, edited) in found.items() for field in edited))
+        for item, (_wanted, edited) in found.items():
+            scene.note(drift=(*scene.outcome.drift, *((item.ref, field) for field in edited)))
         if self._unchecked:
             names, error = some(str(item.ref) for item in self._unchecked), next(iter(self._unchecked.values()))
             scene.warn(f"Release {release}: {names} could not be fully checked for edits. {error.problem}")
         # A CRD that has just been updated had dropped the fields that it did not know.
         renewed = {defined_by(crd) for crd in scene.outcome.crds}
         for item, (wanted, edited) in list(found.items()):
-            if item.ref[:2] in renewed and all(field.manager == NAMELESS for field in edited):
+            if (item.ref.group, item.ref.kind) in renewed and all(field.manager == NAMELESS for field in edited):
                 self._correct({item: wanted})
                 del found[item]
         if not found:
@@ -68,7 +69,7 @@ class Drift:
         """All are tried first, so that one that may not be written leaves the others as they are."""
         scene = self._scene
         tried = [self._writer.write(one, dry=True) for one in wanted.values()]
-        others = [obj for item in self._items for obj in (item.document.body, item.live) if obj]
+        others = [item.document.body for item in self._items] + [item.live for item in self._items if item.live]
         scene.show(object_diffs(scene, [(one.before, one.live) for one in tried], others))
         scene.note(action=Action.UPDATED, was_sent=not scene.options.check_mode)
         for item, one in wanted.items():
@@ -113,17 +114,19 @@ class Drift:
             return False
         for obj in self._rendered():
             if ref_of(obj) in (wanted.ref, wanted.ref._replace(namespace="")):
-                blank = [
-                    key for key, value in (dig(as_sent(wanted, obj).document.body, "data") or {}).items() if not value
-                ]
+                data = dig(as_sent(wanted, obj).document.body, "data") or {}
+                blank = [key for key, value in data.items() if not value]
                 wanted.document.body.setdefault("data", {}).update(dict.fromkeys(blank, ""))
         return True
 
 
 def _differing(live: Object, mended: Object) -> Iterator[Field]:
     """Of the fields that Helm would hold after a write, those that it would have changed."""
-    ours = (manager for manager in ownership.managers(mended) if manager.name == MANAGER)
-    for path in (path for manager in ours for path in ownership.fields(manager.tree)):
+    held: list[Path] = []
+    for manager in ownership.managers(mended):
+        if manager.name == MANAGER:
+            held += ownership.fields(manager.tree)
+    for path in held:
         current, declared = paths.get(live, path), paths.get(mended, path)
         if same(current, declared) or (current in _EMPTY and declared in _EMPTY) or marks.is_ours(str(path[-1])):
             continue

@@ -37,7 +37,8 @@ def held_back(scene: Scene, rendered: list[Object], verb: str) -> str:
     release, event = scene.release, f"post-{verb}"
     if release.disable_hook or release.wait_before_hooks is False or not scene.options.wait:
         return ""
-    refs = [item.ref for item in scene.identified([obj for obj in rendered if event in events_of(obj)])]
+    due = [obj for obj in rendered if event in events_of(obj)]
+    refs = [item.ref for item in scene.identified(due)]
     running = [ref for ref in refs if ref.type in (JOB, "Pod")]
     return f"the {event} hook {some(map(str, running or refs), 2)}" if refs else ""
 
@@ -45,7 +46,8 @@ def held_back(scene: Scene, rendered: list[Object], verb: str) -> str:
 def of_an_install(history: list[Object]) -> dict[str, bool]:
     """The hooks that only an install runs, each with whether it has succeeded in one of these stored revisions."""
     found: dict[str, bool] = {}
-    for hook in (hook for stored in history for hook in entries(stored, "hooks")):
+    hooks = [hook for stored in history for hook in entries(stored, "hooks")]
+    for hook in hooks:
         events, name = hook["events"], f"{hook['kind']} {hook['name']}"
         if any(f"{when}-install" in events and f"{when}-upgrade" not in events for when in ("pre", "post")):
             found[name] = found.get(name, False) or dig(hook, "last_run", "phase") == "Succeeded"
@@ -55,10 +57,12 @@ def of_an_install(history: list[Object]) -> dict[str, bool]:
 def can_be_installed_over(old: list[Object], new: list[Object]) -> bool:
     """An install adopts the objects that are there, but unlike an upgrade it removes nothing from them."""
     by_ref = {ref_of(obj): obj for obj in new}
-    changed = (
-        (by_ref.get(ref_of(obj)), path) for obj in old for path in paths.differences(obj, by_ref.get(ref_of(obj)))
-    )
-    return all(isinstance(paths.get(obj, path), (str, int, float)) for obj, path in changed)
+    for obj in old:
+        successor = by_ref.get(ref_of(obj))
+        for path in paths.differences(obj, successor):
+            if not isinstance(paths.get(successor, path), (str, int, float)):
+                return False
+    return True
 
 
 def failure(scene: Scene, stored: Object, verb: str, trail: Trail, timed_out: bool) -> tuple[Ref, Cause] | None:
@@ -95,5 +99,7 @@ def stall(release: HelmRelease, held: str) -> Cause:
 
 def _rerun(release: HelmRelease, hook: Object, ref: Ref) -> str:
     policies = set(hook.get("delete_policies") or _DELETED_BEFORE_A_RERUN)
-    delete = "" if policies & _DELETED_BEFORE_A_RERUN else f"delete {ref} and "
-    return f"then {delete}run again." + " With disable_hook: true the release goes without its hooks." * release.absent
+    step = "then run again." if policies & _DELETED_BEFORE_A_RERUN else f"then delete {ref} and run again."
+    if release.absent:
+        return f"{step} With disable_hook: true the release goes without its hooks."
+    return step

@@ -18,7 +18,9 @@ def digest(release: HelmRelease, chart: Chart, revision: int) -> str:
     """With the revision's number, since Helm hands labels on to the revisions that others make."""
     source: list[Any] = [release.repo, release.chart]
     if release.is_local:
-        source = [file for folder in (release.chart, *dependencies.folders(release)) for file in _files(folder, "", ())]
+        source = []
+        for folder in (release.chart, *dependencies.folders(release)):
+            source += _files(folder, "", ())
     inputs = [revision, chart.identity, source, release.values]
     if release.post_renderer:  # it may read any file, so only its output can tell whether it has changed
         inputs.append(_common(*chart.samples))

@@ -48,7 +48,8 @@ class Installer:
         if latest and latest.is_stuck and not release.absent:
             raise ConvoyError(f"Release {release} is stuck in {latest.status}.", latest.way_out)
         installed = scene.read(latest) if latest else None
-        scene.note(revision=latest.number if latest else 0, found=history[-1].number if history else 0)
+        if history:
+            scene.note(revision=latest.number if latest else 0, found=history[-1].number)
         if release.absent:
             scene.note(action=self._remove(installed) if installed else Action.UNCHANGED)
             return

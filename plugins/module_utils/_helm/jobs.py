@@ -51,7 +51,8 @@ def follow_up(scene: Scene, revision: Revision, gone: list[Item]) -> None:
             item.action, item.note = Action.CREATED, "created again, as it had failed"
             item.live = None if scene.options.check_mode else created.live
             scene.note(action=Action.UPDATED)
-    if unseen := [str(item.ref) for item in gone if recorded.get(_key(item)) == _UNSEEN]:
+    unseen = [str(item.ref) for item in gone if recorded.get(_key(item)) == _UNSEEN]
+    if unseen:
         scene.warn(
             f"Release {release}: {some(unseen)} is gone, and no task saw it end, so it may have failed. "
             "Look at what it was to do. To end this warning: kubectl annotate --namespace "

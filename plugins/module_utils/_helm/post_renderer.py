@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from .._base import paths
 from .._base.objects import Object, clone, dig, ref_of
+from .._base.private_files import write_json
 from .._base.yaml_reader import read_documents
 from .._base.yaml_writer import dump
 
@@ -56,9 +57,7 @@ def prepare(folder: str, major: int, orders: Orders) -> tuple[list[str], dict[st
     """Writes what is needed into a private folder, and returns the flags and the environment for helm."""
     # Ansible imports collections by its own means, so the folder or archive that holds this one is not on sys.path.
     root = __file__.rsplit(os.sep, __name__.count(".") + 1)[0]
-    path = os.path.join(folder, "orders.json")
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        json.dump(orders, file)
+    path = write_json(folder, "orders.json", orders)
     program = f"import sys; sys.path[:] = {[root, *sys.path]!r}; from {__name__} import main; main(sys.argv[1])"
     flags = [f"--post-renderer-args={argument}" for argument in (sys.executable, "-Bc", program, path)]
     if major < 4:
@@ -71,9 +70,7 @@ def prepare(folder: str, major: int, orders: Orders) -> tuple[list[str], dict[st
         "runtime": "subprocess",
         "runtimeConfig": {"platformCommand": [{"command": _LAUNCHER}]},
     }
-    os.mkdir(os.path.join(folder, _PLUGIN))
-    with open(os.path.join(folder, _PLUGIN, "plugin.yaml"), "w") as file:
-        json.dump(plugin, file)
+    write_json(folder, f"{_PLUGIN}/plugin.yaml", plugin)
     return [f"--post-renderer={_PLUGIN}", *flags], {"HELM_PLUGINS": folder}
 
 

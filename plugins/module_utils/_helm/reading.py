@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import graphlib
 import os
 import re
 from collections.abc import Mapping
@@ -34,11 +35,11 @@ def read_releases(rows: list[Object], defaults: Object, env: Mapping[str, str]) 
             elif needed.absent:
                 needed.after.append(release)
                 release.goes_first = True
-    remaining = list(releases)
-    while free := [release for release in remaining if not set(release.after) & set(remaining)]:
-        remaining = [release for release in remaining if release not in free]
-    if remaining:
-        raise ConvoyError(f"The needs of {some(map(str, remaining))} form a circle.", "Remove one.")
+    try:
+        graphlib.TopologicalSorter({release: release.after for release in releases}).prepare()
+    except graphlib.CycleError as error:
+        circle = [str(release) for release in releases if release in error.args[1]]
+        raise ConvoyError(f"The needs of {some(circle)} form a circle.", "Remove one.") from None
     return releases
 
 
@@ -126,9 +127,9 @@ def _values(row: Object, env: Mapping[str, str]) -> Object:
 
 
 def _labels(row: Object) -> dict[str, str | None]:
-    labels = {
-        str(key): None if value in (None, "null") else str(value) for key, value in (row.get("labels") or {}).items()
-    }
+    labels: dict[str, str | None] = {}
+    for key, given in (row.get("labels") or {}).items():
+        labels[str(key)] = None if given in (None, "null") else str(given)
     for key, value in labels.items():
         said = f"The release {row['name']} has the label {key}"
         if key in _HELMS_LABELS:

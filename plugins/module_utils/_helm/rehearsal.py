@@ -19,8 +19,9 @@ from .writing import ObjectWriter, as_sent, stamped
 def rehearse(scene: Scene, rendered: list[Object], crds: list[Object], verb: str) -> None:
     """Raises if it cannot work. `rendered` has the hooks, and `crds` are applied before it."""
     release = scene.release
-    running = [obj for obj in rendered if {f"pre-{verb}", f"post-{verb}"} & set(hooks.events_of(obj))]
-    assumed = scene.items([*_new_namespace(scene), *running * (not release.disable_hook)])
+    events = set() if release.disable_hook else {f"pre-{verb}", f"post-{verb}"}
+    running = [obj for obj in rendered if events.intersection(hooks.events_of(obj))]
+    assumed = scene.items([*_new_namespace(scene), *running])
     for item in assumed:  # Helm deletes a hook before it creates it, so a dry run would say nothing of it
         item.action = Action.CREATED
         item.live = item.written = as_sent(item, item.document.body).document.body
@@ -37,8 +38,9 @@ def rehearse(scene: Scene, rendered: list[Object], crds: list[Object], verb: str
             by_text.setdefault(text, []).append(str(item.ref))
     for text, names in by_text.items():
         scene.warn(scene.helm.without_values(f"{some(names, 2)}: {text}", release))
-    if causes := list(dict.fromkeys(cause for item in items if item.troubled for cause in item.causes)):
-        said = [replace(cause, text=scene.helm.without_values(cause.text, release)) for cause in causes]
+    causes = [cause for item in items if item.troubled for cause in item.causes]
+    if causes:
+        said = [replace(cause, text=scene.helm.without_values(cause.text, release)) for cause in dict.fromkeys(causes)]
         scene.note(objections=tuple(said))
         raise ConvoyError(
             f"The rehearsal of Release {release} has failed, so it was not written.", "Remove the other causes."

@@ -8,7 +8,6 @@ are, and carries the login in a private file rather than on a command line.
 from __future__ import annotations
 
 import base64
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 from .._base import files
 from .._base.errors import ConvoyError
 from .._base.objects import Object, entries
+from .._base.private_files import write_json
 from .._base.yaml_reader import read_documents
 
 _KEY = "repositories"
@@ -61,7 +61,9 @@ class StoredRepositories:
     def __init__(self, path: str) -> None:
         text = files.read_text(path, "Helm's list of repositories") if os.path.exists(path) else ""
         try:
-            listed = [entry for document in read_documents(text, path) for entry in entries(document.value, _KEY)]
+            listed = []
+            for document in read_documents(text, path):
+                listed += entries(document.value, _KEY)
             latest_first = [Repository(entry) for entry in reversed(listed)]
             # One URL may be stored under several names. The entry with a login, and then the latest, comes first.
             self._all = sorted(latest_first, key=lambda repository: not repository.has_login)
@@ -87,7 +89,7 @@ class PrivateList:
 
     def __init__(self, folder: str, *repositories: Repository) -> None:
         self._folder = folder
-        config = _save(folder, "repositories.yaml", {_KEY: [repository.entry for repository in repositories]})
+        config = write_json(folder, "repositories.yaml", {_KEY: [repository.entry for repository in repositories]})
         self.env = {"HELM_REPOSITORY_CONFIG": config, "HELM_REPOSITORY_CACHE": folder}
 
     def has_index(self, repository: Repository) -> bool:
@@ -96,20 +98,13 @@ class PrivateList:
     def index_only(self, repository: Repository, url: str) -> None:
         """Helm uses a repository's login for an archive only if the cached index has exactly that URL."""
         chart = {"apiVersion": "v2", "name": "chart", "version": "0.0.0", "urls": [url]}
-        _save(self._folder, f"{repository.name}-index.yaml", {"apiVersion": "v1", "entries": {"chart": [chart]}})
+        write_json(self._folder, f"{repository.name}-index.yaml", {"apiVersion": "v1", "entries": {"chart": [chart]}})
 
 
 def registry_login(folder: str, repository: Repository) -> dict[str, str]:
     """The environment in which Helm has this login for an OCI registry, as after `helm registry login`."""
     logins = {"auths": {urlsplit(repository.entry["url"]).netloc: {"auth": repository.basic_login}}}
-    return {"HELM_REGISTRY_CONFIG": _save(folder, "config.json", logins)}
-
-
-def _save(folder: str, name: str, content: Object) -> str:
-    path = os.path.join(folder, name)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        json.dump(content, file)
-    return path
+    return {"HELM_REGISTRY_CONFIG": write_json(folder, "config.json", logins)}
 
 
 def _address(url: str) -> str:

@@ -35,6 +35,10 @@ class Revision(NamedTuple):
         return f"{self.namespace}/{self.name}"
 
     @property
+    def release(self) -> tuple[str, str]:
+        return self.namespace, self.name
+
+    @property
     def labels(self) -> Object:
         labels: Object = self.metadata["labels"]
         return labels
@@ -83,9 +87,9 @@ def history(client: Client, namespace: str = "", name: str = "") -> list[Revisio
     if store is not SECRETS:
         # Release 1.0 kept its releases in Secrets whatever HELM_DRIVER said, and they stay there.
         with contextlib.suppress(ApiError):
-            taken = {revision[:2] for revision in found}
+            taken = {revision.release for revision in found}
             ours = _listed(client, SECRETS, namespace, f"{selector},{CHART_LABEL}")
-            found += [revision for revision in ours if revision[:2] not in taken]
+            found += [revision for revision in ours if revision.release not in taken]
     return sorted(found, key=lambda revision: revision.number)
 
 
@@ -101,7 +105,7 @@ def _listed(client: Client, store: Resource, namespace: str, selector: str) -> l
 
 def latest_revisions(client: Client) -> dict[tuple[str, str], Revision]:
     """Of all that is installed, by namespace and name."""
-    latest = {revision[:2]: revision for revision in history(client)}
+    latest = {revision.release: revision for revision in history(client)}
     return {key: revision for key, revision in latest.items() if revision.status != "uninstalled"}
 
 

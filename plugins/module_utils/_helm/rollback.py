@@ -17,12 +17,13 @@ from .scene import Scene
 def roll_back(scene: Scene, history: list[Revision], failed: int, good: int) -> None:
     """`failed` is the revision that this task has made. If it stays, the outcome is "skipped", with the reason."""
     target = next((revision for revision in history if revision.number == good), None)
-    why = ""
     if target is None:
         why = "it has no earlier revision that succeeded. It stays, for its logs; state: absent removes it."
     elif history[-1].number != failed:
         why = f"someone has made revision {history[-1].number} since."
-    if target is None or why or (why := _harm(scene, scene.read(history[-1]), scene.read(target))):
+    else:
+        why = _harm(scene, scene.read(history[-1]), scene.read(target))
+    if target is None or why:
         scene.note(action=Action.SKIPPED, warnings=(why,))
         return
     earlier = scene.read(history[-1]).objects
@@ -36,7 +37,8 @@ def roll_back(scene: Scene, history: list[Revision], failed: int, good: int) -> 
 
 def _harm(scene: Scene, bad: InstalledRelease, good: InstalledRelease) -> str:
     hooks = [hook for hook in entries(bad.stored, "hooks") if hook["kind"] in ("Job", "Pod")]
-    if done := [f"{hook['kind']} {hook['name']}" for hook in hooks if dig(hook, "last_run", "phase") == "Succeeded"]:
+    done = [f"{hook['kind']} {hook['name']}" for hook in hooks if dig(hook, "last_run", "phase") == "Succeeded"]
+    if done:
         return (
             f"its hook {some(done)} has completed, so the old version might meet data that it cannot read. Go forward "
             f"with a corrected version, or if that is safe: helm rollback {bad.revision.name} {good.revision.number} "
@@ -44,7 +46,8 @@ def _harm(scene: Scene, bad: InstalledRelease, good: InstalledRelease) -> str:
         )
     old = {ref_of(obj): obj for obj in good.objects}
     changed = [obj for obj in bad.objects if old.get(ref_of(obj)) != obj]
-    if why := why_not_after(scene.cluster.client, [item for item in scene.items(changed) if item.ref.type == JOB]):
+    jobs = [item for item in scene.items(changed) if item.ref.type == JOB]
+    if why := why_not_after(scene.cluster.client, jobs):
         return why
     guard, crds = DataGuard(scene.cluster), [obj for obj in changed if ref_of(obj).type == CRD and ref_of(obj) in old]
     new = scene.items([obj for obj in changed if ref_of(obj) not in old])

@@ -83,7 +83,9 @@ class Scene:
     def identified(self, objects: list[Object], earlier: list[Object] | None = None) -> list[Item]:
         """Each in its namespace, and with its resource if its kind is served."""
         discovery, items = self.cluster.discovery, []
-        before = {ref_of(obj): obj for obj in (objects if earlier is None else earlier)}
+        if earlier is None:
+            earlier = objects
+        before = {ref_of(obj): obj for obj in earlier}
         for api_version, kind in {(obj["apiVersion"], obj["kind"]) for obj in objects}:
             if not discovery.find(api_version, kind):
                 discovery.forget(api_version)  # the release may just have brought it
@@ -91,7 +93,10 @@ class Scene:
             body = {**obj, "metadata": dict(obj["metadata"])}
             item = Item(ref_of(obj), obj["apiVersion"], Document(body, Origin(f"Release {self.release}"), True))
             known = before.get(item.ref)
-            item.action = Action.CREATED if known is None else Action.UNCHANGED if known == obj else Action.UPDATED
+            if known is None:
+                item.action = Action.CREATED
+            else:
+                item.action = Action.UNCHANGED if known == obj else Action.UPDATED
             settle(item, discovery.find(item.api_version, item.ref.kind), self.release.namespace)
             items.append(item)
         self.helm.learn_names(self.release, (item.ref for item in items))

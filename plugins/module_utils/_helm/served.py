@@ -41,7 +41,8 @@ def require_readable(scene: Scene, installed: InstalledRelease, crds: list[Objec
 def require_served(scene: Scene, objects: list[Object], crds: list[Object]) -> None:
     """For a manifest that is to be written. In check mode a CRD may be one that an earlier step would have brought."""
     unserved, release = _unserved(scene, objects, crds), scene.release
-    if gone := [item for item in unserved if is_builtin(item.ref)]:
+    gone = [item for item in unserved if is_builtin(item.ref)]
+    if gone:
         instead = scene.cluster.discovery.alternative(gone[0].api_version, gone[0].ref.kind)
         raise ConvoyError(
             f"The chart of Release {release} has {_described(gone)}, which this cluster does not serve.{instead}",
@@ -53,7 +54,10 @@ def require_served(scene: Scene, objects: list[Object], crds: list[Object]) -> N
 
 
 def _unserved(scene: Scene, objects: list[Object], crds: list[Object]) -> list[Item]:
-    coming = {(kind.api_version, kind.kind) for crd in crds if ref_of(crd).type == CRD for kind in defined_by(crd)}
+    coming: set[tuple[str, str]] = set()
+    for crd in crds:
+        if ref_of(crd).type == CRD:
+            coming.update((resource.api_version, resource.kind) for resource in defined_by(crd))
     return [
         item for item in scene.identified(objects) if not (item.resource or (item.api_version, item.ref.kind) in coming)
     ]

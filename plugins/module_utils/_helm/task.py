@@ -51,14 +51,16 @@ def _work(task: Task) -> None:
         namespace = params.get("namespace") or cluster.client.connection.namespace
         defaults = {"namespace": namespace, "drift": params["drift"], "upgrade_crds": params["upgrade_crds"]}
         releases = read_releases(params["releases"], defaults, call.env)
-        redactor.learn_values(values for release in releases for values in (release.values, release.login))
+        for release in releases:
+            redactor.learn_values([release.values, release.login])
         _run(task, cluster, helm, releases, options)
         if not call.check_mode:
             task.outcome.warnings += _remember_jobs(cluster.client.within(Deadline(_LAST_SECONDS)), releases)
         task.outcome.units = list(map(_as_item, releases))
-        unwritten = [item for item in task.outcome.units if item.causes]
-        written = (item for release in releases for item in (*release.outcome.crds, *release.outcome.items))
-        task.take_on([*unwritten, *written])
+        items = [unit for unit in task.outcome.units if unit.causes]  # the releases that were not written
+        for release in releases:
+            items += [*release.outcome.crds, *release.outcome.items]
+        task.take_on(items)
         if params["rollback"] and not call.check_mode:
             _roll_back(task, cluster, program, releases, options)
     _report(task, releases)
@@ -111,19 +113,31 @@ def _report(task: Task, releases: list[HelmRelease]) -> None:
     changed = [release.outcome for release in releases if release.outcome.changed]
     task.outcome.extra.update(changed=bool(changed), releases=[_record(release) for release in releases])
     task.outcome.tally = "; ".join(f"{release} {_record(release)['action']}" for release in releases) or "No releases."
-    done = [line for outcome in changed if outcome.action is not Action.FAILED for line in outcome.plan]
-    lines = [f"{'plan: ' * task.call.check_mode}{task.outcome.tally}", *done] if changed else []
-    task.outcome.extra["plan"] = task.redactor.mask_all(lines)
+    task.outcome.extra["plan"] = task.redactor.mask_all(_plan(task, changed))
     if tell := task.call.progress:
         for line in task.outcome.extra["plan"]:
             tell(line)
     for key in ("taken", "left", "drift"):
-        fields = [_field_record(*entry) for release in releases for entry in getattr(release.outcome, key)]
+        fields = []
+        for release in releases:
+            fields += [_field_record(ref, field) for ref, field in getattr(release.outcome, key)]
         task.outcome.extra[key] = task.redactor.mask_all(fields)
-    task.outcome.warnings += [text for release in releases for text in release.outcome.warnings]
-    task.outcome.warnings += [text for release in releases for text in _of_conflicts(release)]
+    for release in releases:
+        task.outcome.warnings += release.outcome.warnings
+    for release in releases:
+        task.outcome.warnings += _of_conflicts(release)
     if task.call.diff and not any(item.troubled for item in task.outcome.items):
         task.outcome.extra["diff"] = [diff for outcome in changed for diff in outcome.diffs]
+
+
+def _plan(task: Task, changed: list[ReleaseOutcome]) -> list[str]:
+    if not changed:
+        return []
+    lines = [f"plan: {task.outcome.tally}" if task.call.check_mode else task.outcome.tally]
+    for outcome in changed:
+        if outcome.action is not Action.FAILED:
+            lines += outcome.plan
+    return lines
 
 
 def _as_item(release: HelmRelease) -> Item:
@@ -131,8 +145,11 @@ def _as_item(release: HelmRelease) -> Item:
     ref, cause = Ref("helm.sh", "Release", release.namespace, release.name), release.outcome.cause
     item = Item(ref, "helm.sh/v3", Document({}, Origin("releases"), False), None, release.outcome.action)
     if cause and (blocker := release.outcome.blocker):
-        causes = [found for other in blocker.outcome.items if other.troubled for found in other.causes]
-        item.hold(cause.text, [*filter(None, [blocker.outcome.cause]), *causes] or [cause])
+        causes = [blocker.outcome.cause] if blocker.outcome.cause else []
+        for other in blocker.outcome.items:
+            if other.troubled:
+                causes += other.causes
+        item.hold(cause.text, causes or [cause])
     elif cause:
         item.fail(cause)
         item.causes = [cause, *release.outcome.objections]

@@ -110,4 +110,5 @@ class Trail:
 
 def _has_crashed(pod: Object) -> bool:
     statuses = (*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses"))
-    return any(dig(status, key, "terminated", "exitCode") for status in statuses for key in ("state", "lastState"))
+    states = [status.get(key) for status in statuses for key in ("state", "lastState")]
+    return any(dig(state, "terminated", "exitCode") for state in states)

@@ -24,7 +24,8 @@ def keep(scene: Scene, chart: Chart, installed: InstalledRelease) -> bool:
     items = scene.items(objects)
     gone = [item for item in items if not item.live]
     # A Job may have been cleaned away. Anything else that is missing is for an upgrade to bring back.
-    if missing := [str(item.ref) for item in gone if item.ref.type != JOB]:
+    missing = [str(item.ref) for item in gone if item.ref.type != JOB]
+    if missing:
         scene.announce(f"Release {release} lacks {some(missing)}, so it is upgraded to bring that back.")
     if missing or len(items) < len(objects):
         return False
@@ -32,10 +33,9 @@ def keep(scene: Scene, chart: Chart, installed: InstalledRelease) -> bool:
     if release.upgrade_crds and crds.may_have_folder(stored) and crds.Folder(scene, chart, is_install=False).apply():
         scene.note(action=Action.UPDATED)
     if release.drift != "ignore":
-        is_patched = stored.get("apply_method") != "ssa"
-        Drift(
-            scene, items, (lambda: chart.rendered) if is_patched and CHART_LABEL in revision.labels else None
-        ).settle()
+        may_hold_live_values = stored.get("apply_method") != "ssa" and CHART_LABEL in revision.labels
+        render = (lambda: chart.rendered) if may_hold_live_values else None
+        Drift(scene, items, render).settle()
     jobs.follow_up(scene, revision, gone)
     _relabel(scene, revision)
     scene.note(items=tuple(item for item in items if item.live))
@@ -47,8 +47,10 @@ def _is_as_asked(scene: Scene, chart: Chart, revision: Revision, stored: Object)
     if revision.status != "deployed" or chart.identity != revisions.chart_of(stored):
         return False
     recorded, values = revision.labels.get(CHART_LABEL), stored.get("config") or {}
+    numbers = [revision.number]
     # Release 1.0 took every install for revision 1, even after `helm uninstall --keep-history`.
-    numbers = [revision.number, *[1] * (dig(stored, "info", "description") == "Install complete")]
+    if dig(stored, "info", "description") == "Install complete":
+        numbers.append(1)
     if any(recorded == inputs.digest(release, chart, number) for number in numbers):
         return True
     if not same(_no_nulls(release.values), _no_nulls(values)):  # Helm does not store every null

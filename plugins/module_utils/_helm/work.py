@@ -95,8 +95,10 @@ class ReleaseWatcher(Watcher):
     @property
     def is_busy(self) -> bool:
         """helm is at work by itself, unless it is waiting for objects that we follow too."""
-        followed = (self._early.get(release, ()) for release in self._work.running)
-        return any(all(item.status is not Status.PENDING for item in items) for items in followed)
+        for release in self._work.running:
+            if all(item.status is not Status.PENDING for item in self._early.get(release, ())):
+                return True
+        return False
 
     def items_of(self, node: Node) -> list[Item]:
         """Check mode waits for nothing."""

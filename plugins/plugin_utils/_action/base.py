@@ -18,7 +18,7 @@ from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.invocation import HIDE_VALUES, Invocation, Logic, invoke
 from ...module_utils._base.words import did_you_mean
 from . import private_api
-from .validation import validated
+from .validation import real_names, validated
 
 Arguments = dict[str, Any]
 
@@ -72,7 +72,7 @@ class ConvoyAction(ActionBase):
         return self._connection.transport in ("local", "ansible.builtin.local")
 
     def _by_real_names(self, given: Arguments) -> Arguments:
-        real = {alias: name for name, option in self.spec.items() for alias in (name, *option.get("aliases", ()))}
+        real = real_names(self.spec)
         args: Arguments = {}
         for name, value in private_api.as_native(given).items():
             if name not in real:

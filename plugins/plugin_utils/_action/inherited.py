@@ -10,11 +10,12 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from ...module_utils._cluster.options import CONNECTION_SPEC
+from .validation import real_names
 
 _COLLECTIONS = ("", "kubernetes.core.", "community.kubernetes.", "ansible.builtin.", "ansible.legacy.")
 _GROUPS = tuple(f"group/{collection}k8s" for collection in _COLLECTIONS)
 _MODULES = tuple(f"{collection}k8s" for collection in _COLLECTIONS)
-_NAMES = {alias: name for name, option in CONNECTION_SPEC.items() for alias in (name, *option.get("aliases", ()))}
+_NAMES = real_names(CONNECTION_SPEC)
 _NAMES["namespace"] = "namespace"  # the wrong namespace is as bad as the wrong cluster
 
 
@@ -32,7 +33,7 @@ def connection_part(defaults: Mapping[str, Any]) -> dict[str, Any]:
 
 def left_behind(defaults: Mapping[str, Any], spec: Mapping[str, Any], given: Collection[str]) -> list[str]:
     """The other options, which would have had an effect on the task before its rename."""
-    real = {alias: name for name, option in spec.items() for alias in (name, *option.get("aliases", ()))}
+    real = real_names(spec)
     return [
         name
         for name, value in defaults.items()

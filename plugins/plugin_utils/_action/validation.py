@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.errors import UnsupportedError
 
 from ...module_utils._base.errors import ConvoyError
+
+
+def real_names(spec: Mapping[str, Any]) -> dict[str, str]:
+    """The option that each name or alias stands for."""
+    found = {}
+    for name, option in spec.items():
+        found.update(dict.fromkeys([name, *option.get("aliases", ())], name))
+    return found
 
 
 def validated(module: str, spec: dict[str, Any], args: dict[str, Any]) -> dict[str, Any]:

@@ -23,11 +23,16 @@ _QUANTITY_MAPS = frozenset({"requests", "limits", "hard", "capacity"})
 def content(obj: Object, with_status: bool = False, with_marks: bool = False) -> Object:
     """What counts as a change: not the server's bookkeeping, nor ours. Shares its values with `obj`."""
     meta = {key: value for key, value in obj["metadata"].items() if key not in _VOLATILE}
-    for section in () if with_marks else ("labels", "annotations"):
-        kept = {key: value for key, value in (meta.pop(section, None) or {}).items() if not is_ours(key)}
-        if kept:
-            meta[section] = kept
-    return {key: meta if key == "metadata" else value for key, value in obj.items() if with_status or key != "status"}
+    if not with_marks:
+        for section in ("labels", "annotations"):
+            given = meta.pop(section, None) or {}
+            kept = {key: value for key, value in given.items() if not is_ours(key)}
+            if kept:
+                meta[section] = kept
+    counted = {**obj, "metadata": meta}
+    if not with_status:
+        counted.pop("status", None)
+    return counted
 
 
 def surely_applied(body: Object, live: Object, tree: Tree, builtin: bool) -> bool:
@@ -63,7 +68,7 @@ def is_stored_as(field: str, declared: Any, live: Any) -> bool:
 
 
 def _applied(declared: Any, live: Any, tree: Tree, builtin: bool, parent: str) -> bool:
-    if len(tree) > (SELF in tree):
+    if _count_parts(tree):
         if isinstance(declared, dict):
             return _mapping_applied(declared, live, tree, builtin, parent)
         return isinstance(declared, list) and _list_applied(declared, live, tree, builtin)
@@ -90,7 +95,12 @@ def _mapping_applied(declared: Object, live: Any, tree: Tree, builtin: bool, par
             continue
         if not _applied(value, current, child, builtin, key):
             return False
-    return held == len(tree) - (SELF in tree)
+    return held == _count_parts(tree)
+
+
+def _count_parts(tree: Tree) -> int:
+    """0 for a value that is held as a whole."""
+    return len(tree) - 1 if SELF in tree else len(tree)
 
 
 def _list_applied(declared: list[Any], live: Any, tree: Tree, builtin: bool) -> bool:

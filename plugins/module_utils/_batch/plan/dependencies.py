@@ -48,13 +48,17 @@ class Dependencies:
     def hold_with_foundations(self) -> None:
         """An object cannot be written without its Namespace or CRD. So if that is held, the object is held too."""
         contents: dict[Item, list[Item]] = defaultdict(list)
-        named = {item for items in self.outside.values() for item in items} | set(self.needs)
-        for item in self.items if named else ():
+        named = set(self.needs).union(*self.outside.values())
+        if not named:
+            return
+        for item in self.items:
             for foundation in named.intersection(self.foundations(item)):
                 contents[foundation].append(item)
         for foundation, items in contents.items():
             for needed in list(self.needs.get(foundation, ())):
-                if inner := next(filter({needed, *self._all_needs(needed)}.__contains__, items), None):
+                below = {needed, *self._all_needs(needed)}
+                inner = next((item for item in items if item in below), None)
+                if inner:
                     self.needs[foundation].remove(needed)
                     foundation.flaw(
                         f"its depends-on {needed.ref} forms a cycle, as {inner.ref} cannot exist without it, and that "

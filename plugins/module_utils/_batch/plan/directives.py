@@ -57,8 +57,7 @@ def wave(item: Item) -> int:
 
 def hook_warning(items: list[Item]) -> list[str]:
     """One for all, if there are any."""
-    # crd-install is no phase: Helm 2 marked its CRDs with it.
-    hooks = [str(item.ref) for item in items if any(annotation(item, key) not in ("", "crd-install") for key in _HOOKS)]
+    hooks = [str(item.ref) for item in items if _is_hook(item)]
     if not hooks:
         return []
     return [
@@ -66,3 +65,8 @@ def hook_warning(items: list[Item]) -> list[str]:
         f"deleted afterwards. To have others wait for it, name it in their {DEPENDS_ON}; to run a changed Job again, "
         "set recreate_kinds: [Job]."
     ]
+
+
+def _is_hook(item: Item) -> bool:
+    """crd-install is no phase: Helm 2 marked its CRDs with it."""
+    return any(annotation(item, key) not in ("", "crd-install") for key in _HOOKS)

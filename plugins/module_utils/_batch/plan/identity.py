@@ -12,7 +12,7 @@ from ..._cluster.discovery import Discovery, Resource, defined_by
 from ..._cluster.errors import ApiError, Unreachable
 from ..kinds import CRD
 from ..model import Document, Item
-from ..read.documents import refuse_input
+from ..read.documents import MOST_PROBLEMS, refuse_input
 
 
 def identify(documents: list[Document], cluster: Cluster) -> list[Item]:
@@ -42,14 +42,15 @@ def identify(documents: list[Document], cluster: Cluster) -> list[Item]:
 
 def require_names(documents: Iterable[Document], generated: bool) -> None:
     """`generated`: whether a generateName will do."""
-    refuse_input(
-        [
-            f"{document.origin.at('metadata') if index < 20 else document.origin}: "
-            f"the {document.body['kind']} has no metadata.name. Add one, or give the name option."
-            for index, document in enumerate(d for d in documents if not d.body["metadata"].get("name"))
-            if not (generated and (document.body["metadata"].get("generateName") or _is_review(document)))
-        ]
-    )
+    problems: list[str] = []
+    for document in documents:
+        meta = document.body["metadata"]
+        if meta.get("name") or (generated and (meta.get("generateName") or _is_review(document))):
+            continue
+        # Finding a line costs a parse, so only for those that are shown.
+        place = document.origin.at("metadata") if len(problems) < MOST_PROBLEMS else document.origin
+        problems.append(f"{place}: the {document.body['kind']} has no metadata.name. Add one, or give the name option.")
+    refuse_input(problems)
 
 
 def _is_review(document: Document) -> bool:

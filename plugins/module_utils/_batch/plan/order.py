@@ -5,6 +5,7 @@ from __future__ import annotations
 import graphlib
 import itertools
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ..kinds import CRD, Stage, stage_of
 from ..loop.graph import Graph, Node, Until
@@ -19,6 +20,11 @@ ONLY_ORDERED = (
     "With wait: false, depends-on and sync waves order only the requests, and hold nothing until what it names is "
     "ready or gone. Set wait: true for that."
 )
+
+
+class _RemovalStep(NamedTuple):
+    turn: int  # of its wave; the lowest goes first
+    rank: int
 
 
 def by_stage(items: list[Item], wait: bool) -> Graph:
@@ -72,7 +78,7 @@ def for_removal(order: Dependencies, wait: bool, check_mode: bool) -> Graph:
     for earlier, later in zip(steps, steps[1:]):
         wave += earlier
         edges = {nodes[item]: Until.READY if _rank(item) <= _CRDS else Until.ANSWERED for item in earlier}
-        if step_of[earlier[0]][0] != step_of[later[0]][0]:
+        if step_of[earlier[0]].turn != step_of[later[0]].turn:
             edges, wave = dict.fromkeys((nodes[item] for item in wave), Until.READY), []
         barrier = graph.add_barrier(edges)
         for item in later:
@@ -80,9 +86,9 @@ def for_removal(order: Dependencies, wait: bool, check_mode: bool) -> Graph:
     return graph
 
 
-def _removal_steps(order: Dependencies) -> dict[Item, tuple[int, int]]:
+def _removal_steps(order: Dependencies) -> dict[Item, _RemovalStep]:
     """The last wave goes first. Within it a user's edge wins: an object goes no later than what it needs."""
-    steps = {item: (-wave, _rank(item)) for item, wave in _removal_waves(order).items()}
+    steps = {item: _RemovalStep(-wave, _rank(item)) for item, wave in _removal_waves(order).items()}
     for item in graphlib.TopologicalSorter(order.needs).static_order():
         steps[item] = min([steps[item], *(steps[needed] for needed in order.needs.get(item, ()))])
     return steps

@@ -43,9 +43,11 @@ class Claim(NamedTuple):
 
 
 def managers(obj: Object | None) -> list[Manager]:
-    may_be_marked, is_secret = not dig(obj, "metadata", MARK), dig(obj, "kind") == "Secret"
-    found = (_manager(entry, may_be_marked) for entry in entries(obj, "metadata", "managedFields"))
-    return [_with_string_data(manager) if is_secret else manager for manager in found]
+    may_be_marked = not dig(obj, "metadata", MARK)
+    found = [_manager(entry, may_be_marked) for entry in entries(obj, "metadata", "managedFields")]
+    if dig(obj, "kind") == "Secret":
+        return list(map(_with_string_data, found))
+    return found
 
 
 def _manager(entry: Object, may_be_marked: bool) -> Manager:
@@ -97,7 +99,10 @@ def fields(tree: Tree, above: Path = ()) -> Iterator[Path]:
     for key, child in tree.items():
         if key != SELF:
             path = (*above, step_of(key))
-            yield from fields(child, path) if set(child) - {SELF} else (path,)
+            if set(child) - {SELF}:
+                yield from fields(child, path)
+            else:
+                yield path
 
 
 def holds(tree: Tree, path: Path) -> bool:

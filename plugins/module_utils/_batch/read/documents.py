@@ -22,7 +22,7 @@ from . import checks, cleaning
 from .patches import Patches
 from .sources import Source, gather
 
-_MOST_PROBLEMS = 15
+MOST_PROBLEMS = 15
 _CORE_ALIASES = {
     **dict.fromkeys(("secret", "secrets"), "Secret"),
     **dict.fromkeys(("configmap", "configmaps", "cm"), "ConfigMap"),
@@ -51,7 +51,7 @@ def read(
             if not found:
                 documents.append(_document(body, place, options))
             for path, problem in found:  # finding a line costs a parse, so only for those that are shown
-                problems.append(f"{place.at(*path) if len(problems) < _MOST_PROBLEMS else place}: {problem}")
+                problems.append(f"{place.at(*path) if len(problems) < MOST_PROBLEMS else place}: {problem}")
     refuse_input(problems or list(patches.unused()))
     return documents
 
@@ -60,8 +60,8 @@ def refuse_input(problems: list[str]) -> None:
     if len(problems) == 1:
         raise ConvoyError(f"{problems[0]} Nothing was changed.")
     if problems:
-        shown = "".join(f"\n- {problem}" for problem in problems[:_MOST_PROBLEMS])
-        rest = f"\n- and {len(problems) - _MOST_PROBLEMS} more" if len(problems) > _MOST_PROBLEMS else ""
+        shown = "".join(f"\n- {problem}" for problem in problems[:MOST_PROBLEMS])
+        rest = f"\n- and {len(problems) - MOST_PROBLEMS} more" if len(problems) > MOST_PROBLEMS else ""
         raise ConvoyError(f"The input has {count(len(problems), 'problem')}. Nothing was changed.{shown}{rest}")
 
 
@@ -173,6 +173,8 @@ def _document(body: Object, origin: Origin, options: InputOptions) -> Document:
         cleaning.append_hash(body)
     preconditions = {key: body["metadata"][key] for key in ("resourceVersion", "uid") if body["metadata"].get(key)}
     cleaning.drop_server_fields(body)
-    whole = options.whole if options.whole is not None else bool(origin.line) and set(body) != _IDENTITY
+    whole = options.whole
+    if whole is None:  # an inline definition is a patch, and so is a document that has only metadata
+        whole = bool(origin.line) and set(body) != _IDENTITY
     cleaning.normalise(body, whole)
     return Document(body, origin, whole, options.by_apply, preconditions)

@@ -33,11 +33,10 @@ class Patches:
         for index, row in enumerate(self._rows):
             if index not in self._used:
                 names = [ref.name for ref in self._seen if ref.is_a(row["kind"])]
-                near = (
-                    did_you_mean(row["name"], names)
-                    if names
-                    else did_you_mean(row["kind"], {r.kind for r in self._seen})
-                )
+                if names:
+                    near = did_you_mean(row["name"], names)
+                else:
+                    near = did_you_mean(row["kind"], {ref.kind for ref in self._seen})
                 what = f"{row['kind']} {row.get('name') or ''}".strip()
                 yield f"patches[{index}] is for {what}, and there is no such document.{near} Correct or remove it."
 

@@ -32,7 +32,8 @@ _PLACES = [paths.parse(path) for path in ("spec.ports", *(f"{pod}.{at}" for pod 
 def exact(patch: Object, live: Object) -> Object:
     """The patch itself if it has no such list. Otherwise the result is right only for this version of the object."""
     result = patch
-    for path in (path for place in _PLACES for path in paths.expand(patch, place)):
+    present = [path for place in _PLACES for path in paths.expand(patch, place)]
+    for path in present:
         declared, current = paths.get(patch, path), paths.get(live, path)
         current = current if isinstance(current, list) else []
         key = next((key for key in _KEYS[str(path[-1])] if _all_have(declared, key.merged_by)), None)
@@ -74,16 +75,19 @@ def _merged(key: _Key, declared: list[Object], current: list[Object]) -> list[Ob
     merged, wanted = list(current), {_whole_key(key, entry) for entry in declared}
     for entry in declared:
         same = [at for at, live in enumerate(current) if _whole_key(key, live) == _whole_key(key, entry)]
-        # Under one name, or under none, another protocol is a change and not a second port.
         changed = [
             at
             for at, live in enumerate(current)
-            if merged[at] is live and _whole_key(key, live) not in wanted
-            if (live.get(key.merged_by), live.get("name"))
-            == (entry[key.merged_by], entry.get("name", live.get("name")))
+            if merged[at] is live and _whole_key(key, live) not in wanted and _is_a_change_of(key, entry, live)
         ]
         if found := same or changed:
             merged[found[0]] = merge(current[found[0]], entry)
         else:
             merged.append(entry)
     return [{name: value for name, value in entry.items() if value is not None} for entry in merged]
+
+
+def _is_a_change_of(key: _Key, entry: Object, live: Object) -> bool:
+    """Under one name, or under none, another protocol is a change and not a second port."""
+    has_its_name = "name" not in entry or entry["name"] == live.get("name")
+    return has_its_name and bool(live.get(key.merged_by) == entry[key.merged_by])

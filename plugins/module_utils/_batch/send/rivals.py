@@ -35,7 +35,10 @@ def _clear(declared: Any, live: Any, parent: str) -> None:
     elif isinstance(declared, dict) and isinstance(live, dict) and parent not in _FREE_MAPS:
         for key, value in declared.items():
             _clear(value, live.get(key), key)
-        rivals = {name for group in _ONE_OF if not group.isdisjoint(declared) for name in group}
+        rivals: set[str] = set()
+        for group in _ONE_OF:
+            if not group.isdisjoint(declared):
+                rivals |= group
         rivals |= {sibling for (key, value), sibling in _FORBIDS.items() if declared.get(key) == value}
         if parent == "volumes" and len(declared) > 1:
             rivals |= set(live)  # a volume has a name and one source

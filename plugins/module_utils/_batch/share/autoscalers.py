@@ -29,7 +29,8 @@ class Autoscalers:
             if (dig(hpa, "metadata", "namespace"), dig(hpa, "metadata", "name")) in self._going:
                 continue
             target = dig(hpa, "spec", "scaleTargetRef")
-            if (dig(target, "kind"), dig(hpa, "metadata", "namespace"), dig(target, "name")) == item.ref[1:]:
+            is_named = (dig(target, "kind"), dig(target, "name")) == (item.ref.kind, item.ref.name)
+            if is_named and dig(hpa, "metadata", "namespace") == item.ref.namespace:
                 stopped = number(live, "spec", "replicas") == 0 and not _scales_to_zero(hpa)
                 return "" if stopped else f"{AUTOSCALERS.kind} {dig(hpa, 'metadata', 'name')}"
         holders = ownership.holders(live, ("spec", "replicas")) if listed is None else []

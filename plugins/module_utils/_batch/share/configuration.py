@@ -42,7 +42,9 @@ class Configuration:
                 # From the mark before this run, so that a write that is tried twice gives one rollout.
                 text = json.dumps([dig(item.before, *_MARK), now], sort_keys=True)
                 mark = hashlib.sha256(text.encode()).hexdigest()[:16]
-            if record := {**{name: recorded[name] for name in map(_name, keys) if name in recorded}, **now}:
+            record = {name: recorded[name] for name in map(_name, keys) if name in recorded}
+            record.update(now)
+            if record:
                 paths.put(draft.body, _RECORD, json.dumps(record, sort_keys=True, separators=(",", ":")))
         if mark:
             paths.put(draft.body, _MARK, mark)
@@ -50,7 +52,9 @@ class Configuration:
     def warn_of_old_pods(self) -> None:
         """After the writes."""
         changed = {ref: source for ref, source in self._sources.items() if source.action is Action.UPDATED}
-        for item in self._items if changed else ():
+        if not changed:
+            return
+        for item in self._items:
             if item.ref.type not in ROLLING or item.action not in (Action.UPDATED, Action.UNCHANGED):
                 continue
             if templates.is_restarted(item) or dig(item.before, "spec", "replicas") == 0 or _is_reloaders(item.live):
@@ -73,13 +77,19 @@ class Configuration:
 
 
 def _is_reloaders(*workloads: Object | None) -> bool:
-    parts = (part for obj in workloads for part in (obj, templates.template_of(obj)))
-    keys = (key for part in parts for key in dig(part, "metadata", "annotations") or ())
-    return any(key.partition("/")[0].endswith("reloader.stakater.com") for key in keys)
+    """Whether Stakater's Reloader is asked to restart it."""
+    for workload in workloads:
+        for part in (workload, templates.template_of(workload)):
+            keys = dig(part, "metadata", "annotations") or ()
+            if any(key.partition("/")[0].endswith("reloader.stakater.com") for key in keys):
+                return True
+    return False
 
 
 def _read(source: Object | None, uses: list[Use]) -> Object:
-    return {key: value for key, value in templates.data_of(source).items() if any(u.key in ("", key) for u in uses)}
+    """A use without a key reads them all."""
+    keys = {use.key for use in uses}
+    return {key: value for key, value in templates.data_of(source).items() if "" in keys or key in keys}
 
 
 def _has_changed(source: Item, uses: list[Use]) -> bool:

@@ -45,8 +45,10 @@ def contradicted(body: Object, live: Object) -> list[Claim]:
     claims = []
     for claim in _held_by_anyone(live):
         declared, current = paths.get(body, claim.path), paths.get(live, claim.path)
-        if paths.MISSING not in (declared, current) and not is_stored_as(str(claim.path[-1]), declared, current):
-            claims += [] if isinstance(current, dict) and ownership.is_granular(live, claim.path) else [claim]
+        if paths.MISSING in (declared, current) or is_stored_as(str(claim.path[-1]), declared, current):
+            continue
+        if not (isinstance(current, dict) and ownership.is_granular(live, claim.path)):
+            claims.append(claim)
     return claims
 
 

@@ -55,11 +55,12 @@ class SharedLists:
         theirs = [
             entry for entry, bare in spellings if ours.isdisjoint((_identity(entry, keys), _identity(bare, keys)))
         ]
-        merged = [
-            entry if entry in theirs else wanted.pop(_identity(entry, keys))
-            for entry in current
-            if entry in theirs or _identity(entry, keys) in wanted
-        ]
+        merged = []
+        for entry in current:
+            if entry in theirs:
+                merged.append(entry)
+            elif _identity(entry, keys) in wanted:
+                merged.append(wanted.pop(_identity(entry, keys)))
         merged = [*merged, *wanted.values()] if theirs else stored
         holder = next((holder for holder in holders if holder != draft.manager), "")
         if theirs:

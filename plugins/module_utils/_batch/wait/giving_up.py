@@ -35,11 +35,18 @@ class GivingUp:
         self._patience.see_unready([item.ref for item in (*pending, *going)], now)
         if self._deadline.passed or (pending and found is None):
             return
-        self._signs.update(found.signs if found else {})
+        others = []
+        if found:
+            self._signs.update(found.signs)
+            others += found.bystanders
+        others += [signs.of_going(item, self._client.now()) for item in going]
         known: dict[Hashable, Signs] = {item: self._signs.get(item, Signs(is_working=True)) for item in pending}
-        others = [*(found.bystanders if found else ()), *(signs.of_going(item, self._client.now()) for item in going)]
+
         doomed = self._patience.doomed(known, now)
-        self._doomed = {item: cause for item in pending if item in doomed and (cause := known[item].doom)}
+        self._doomed = {}
+        for item in pending:
+            if item in doomed and (cause := known[item].doom):
+                self._doomed[item] = cause
         if self._doomed:
             self.remark = f"Gave up, as the registry has denied or lacked an image for {seconds} s ({name})."
         elif self._patience.is_stalled([*known.values(), *others, Signs(is_working=is_busy)], now):

@@ -66,12 +66,11 @@ class Patience:
         return [key for key, since in self._doomed_since.items() if now - since >= self._limit]
 
     def _has_news(self, signs: Iterable[Signs]) -> bool:
-        news = {
-            milestone: count
-            for one in signs
-            for milestone, count in one.reached.items()
-            if milestone not in self._best or count > self._best[milestone]
-        }
+        news = {}
+        for one in signs:
+            for milestone, count in one.reached.items():
+                if milestone not in self._best or count > self._best[milestone]:
+                    news[milestone] = count
         self._best.update(news)
         return bool(news)
 

@@ -25,7 +25,8 @@ class Presence:
         self._pause = _PAUSE
 
     def add(self, item: Item) -> None:
-        self._items += [item] if item.ref.type in KINDS and item.document.body else []
+        if item.ref.type in KINDS and item.document.body:
+            self._items.append(item)
 
     def begin(self) -> None:
         """The wait has begun."""
@@ -47,16 +48,21 @@ class Presence:
         client = self._cluster.client.within(deadline)
 
         def absent(group: tuple[tuple[Resource, str], list[Item]]) -> list[Item] | None:
+            """None if they cannot be read."""
             (resource, namespace), members = group
+            if deadline.passed:
+                return None
             try:
                 names = {item.ref.name for item in members}
-                found = {} if deadline.passed else reads.read_many(client, resource, namespace, names, True)
+                found = reads.read_many(client, resource, namespace, names, metadata_only=True)
             except ConvoyError:
                 return None
-            return [item for item in members if found[item.ref.name] is None] if found else None
+            return [item for item in members if found[item.ref.name] is None]
 
         groups = by_collection(self._items)
         for members, gone in zip(groups.values(), self._cluster.workers.map(absent, groups.items())):
-            yield from gone or ()
-            for item in members if gone is None and final else ():
-                item.warn("it could not be read again after the wait, so it is not certain that it still exists.")
+            if gone is not None:
+                yield from gone
+            elif final:
+                for item in members:
+                    item.warn("it could not be read again after the wait, so it is not certain that it still exists.")

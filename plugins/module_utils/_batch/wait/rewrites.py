@@ -39,7 +39,8 @@ def _was_just_rewritten(obj: Object, now: float) -> bool:
     created = epoch(obj["metadata"].get("creationTimestamp"))
     writes = [e for e in entries(obj, "metadata", "managedFields") if set(e.get("fieldsV1") or ()) - {"f:status"}]
     writes = [e for e in writes if e.get("subresource") != "status" and e.get("manager") != "kube-controller-manager"]
-    recent = [at for at in (epoch(entry.get("time")) for entry in writes) if now - at < _RECENT_SECONDS]
+    times = [epoch(entry.get("time")) for entry in writes]
+    recent = [at for at in times if now - at < _RECENT_SECONDS]
     return any(at > created or len(writes) > 1 or now - created < 1 for at in recent)
 
 
@@ -68,7 +69,9 @@ class RewriteWatcher(Watcher):
             earlier = {manager.key: manager.entry for manager in ownership.managers(before)}
             holders = ownership.holders(after, path)
             writers = [manager for manager in holders if earlier.get(manager.key) != manager.entry]
-            history.managers.update(dict.fromkeys(m.name for m in writers or (holders if len(holders) == 1 else ())))
+            if not writers and len(holders) == 1:
+                writers = holders
+            history.managers.update(dict.fromkeys(manager.name for manager in writers))
 
     def report(self) -> list[Object]:
         """Also warns on each item."""
@@ -79,9 +82,10 @@ class RewriteWatcher(Watcher):
                 continue
             managers = sorted({name for history in loops.values() for name in history.managers})
             times = max(len(history.values) for history in loops.values())
+            who, verb = some(managers) or "something", "keeps" if len(managers) < 2 else "keep"
             item.warn(
-                f"it was rewritten {times} times while we watched: {some(managers) or 'something'} keep"
-                f"{'s' * (len(managers) < 2)} changing {some(loops)}. Make one of them merge or give up the field."
+                f"it was rewritten {times} times while we watched: {who} {verb} changing {some(loops)}. "
+                "Make one of them merge or give up the field."
             )
             found.append({"object": str(item.ref), "fields": list(loops), "managers": managers, "times": times})
         return found

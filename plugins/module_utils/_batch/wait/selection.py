@@ -90,10 +90,14 @@ class Selection:
 
 def _resources(cluster: Cluster, named: list[str]) -> list[Resource]:
     if not named:
-        usual = (cluster.discovery.find_in_group(*reversed(kind.partition(".")[::2])) for kind in USUAL_KINDS)
+        usual = []
+        for name in USUAL_KINDS:
+            kind, _dot, group = name.partition(".")
+            usual.append(cluster.discovery.find_in_group(group, kind))
         return list(filter(None, usual))
     found = {kind: cluster.discovery.find_anywhere(kind) for kind in named}
-    if unknown := [kind for kind, resource in found.items() if resource is None]:
+    unknown = [kind for kind, resource in found.items() if resource is None]
+    if unknown:
         raise ConvoyError(
             f"kinds: the cluster does not serve {', '.join(unknown)}.", "Write Kind, or Kind.group for a custom one."
         )

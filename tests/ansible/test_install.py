@@ -69,6 +69,16 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
     assert {"viya", "ingress-nginx"} & set(own_space.names("namespaces")) == set()
 
 
+def test_bytecode_is_kept_and_an_edit_still_counts(playbooks):
+    """Ansible by itself keeps none of a collection's packages."""
+    words = install(playbooks, "tarball") / "plugins/module_utils/_base/words.py"
+    tasks, env = [{"convoy.k8s.k8s_batch_apply": {"namespce": "x"}}], {"PYTHONDONTWRITEBYTECODE": ""}
+    assert "Did you mean namespace?" in playbooks.play(tasks, env=env).error()
+    assert list(words.parent.glob("__pycache__/words.*.pyc"))
+    words.write_text(words.read_text().replace("Did you mean", "Perhaps"))
+    assert "Perhaps namespace?" in playbooks.play(tasks, env=env).error()
+
+
 def test_execution_environment(playbooks):
     installed = install(playbooks, "tarball")
     output = playbooks.command("ansible-builder", "introspect", installed.parents[2]).ok()

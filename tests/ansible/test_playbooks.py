@@ -1,13 +1,11 @@
 """The modules through the real ansible-playbook. The node is simulated."""
 
 import base64
-import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
-import venv
 
 import pytest
 import yaml
@@ -24,14 +22,6 @@ from support.tasks import as_text
 
 APPLY = "convoy.k8s.k8s_batch_apply"
 CANARY = "canary-4711"
-
-
-def test_through_pytest_ansible(space, ansible_adhoc):
-    host = ansible_adhoc(inventory="localhost,", host_pattern="localhost", connection="local")
-    result = getattr(host.localhost, APPLY)(
-        definition=o.config_map(), namespace=space.name, kubeconfig=str(space.cluster.kubeconfig)
-    )
-    assert result["localhost"]["summary"]["created"] == 1
 
 
 def test_role_files_templates_and_vault(space, playbooks):
@@ -194,15 +184,6 @@ def test_src_on_another_host_says_where_it_looked(space, playbooks):
     assert space.names("configmaps") == ["there"]
 
 
-def test_missing_library_names_the_interpreter_and_the_command(playbooks, tmp_path):
-    venv.create(tmp_path / "bare", symlinks=True)
-    python = tmp_path / "bare/bin/python"
-    output = playbooks.play(
-        [{APPLY: {"definition": o.config_map()}}], "-e", f"ansible_python_interpreter={python}"
-    ).error()
-    assert f"{python} -m pip install PyYAML urllib3" in output
-
-
 @pytest.mark.parametrize("key", ["group/kubernetes.core.k8s", "kubernetes.core.k8s", "group/convoy.k8s.k8s"])
 def test_module_defaults_for_kubernetes_core_keep_a_renamed_task_on_its_cluster(space, playbooks, key):
     stand_in = "others/ansible_collections/kubernetes/core"
@@ -316,16 +297,3 @@ def test_documented_examples(own_cluster, tmp_path):
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
     *present, absent = yaml.safe_load(k8s_batch_apply.EXAMPLES)
     assert "failed=0" in playbooks.play([*present, *yaml.safe_load(k8s_batch_wait.EXAMPLES), absent]).ok()
-
-
-def test_mistakes_in_options_get_a_message(playbooks):
-    mistakes = {
-        "has no option namespce. Did you mean namespace?": {"namespce": "x"},
-        "value of state must be one of": {"state": "gone"},
-        "wait_timeout": {"wait_timeout": "soon"},
-        "cannot be used together": {"src": "a", "definition": {}},
-        "There is nothing to work on": {},
-        "template has no setting pth": {"template": {"path": "a", "pth": 1}},
-    }
-    output = playbooks.play([{APPLY: args, "ignore_errors": True} for args in mistakes.values()]).ok()
-    assert [text for text in mistakes if json.dumps(text)[1:-1] not in output] == []

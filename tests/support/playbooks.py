@@ -3,6 +3,7 @@
 import json
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 from lab.environment import environment_for
 
@@ -26,6 +27,7 @@ class Playbooks:
     def __init__(self, folder, cluster):
         self.folder = folder
         self.env = {**environment_for(cluster), "ANSIBLE_NOCOLOR": "1", "ANSIBLE_HOME": str(folder / ".ansible")}
+        self.env["ANSIBLE_CONFIG"] = str(Path(__file__).with_name("ansible.cfg"))
 
     def write(self, name, content):
         path = self.folder / name

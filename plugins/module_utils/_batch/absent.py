@@ -6,7 +6,7 @@ from .._base.errors import ConvoyError
 from .._base.label_selectors import Selector
 from .._cluster.cluster import Cluster
 from .loop.loop import Policy
-from .model import Action, Document, Item, Status
+from .model import Action, Document, Item
 from .options import InputOptions, Params, WriteOptions
 from .plan import order
 from .plan.dependencies import Dependencies
@@ -42,7 +42,9 @@ def unplaced(params: Params, documents: list[Document]) -> dict[int, bool]:
 
 
 def check_namespace(task: Task, items: list[Item], unplaced: dict[int, bool]) -> None:
-    for item in (item for item in items if item.ref.namespace and id(item.document) in unplaced):
+    for item in items:
+        if not item.ref.namespace or id(item.document) not in unplaced:
+            continue
         is_empty = unplaced[id(item.document)]
         if item.ref.name and not is_empty:
             continue
@@ -64,25 +66,23 @@ def remove(
     selector: Selector,
     apply_set: ApplySet | None,
 ) -> None:
-    found = [one for item in items for one in ([item] if item.ref.name else deleter.select(cluster, item, selector))]
+    found = []
+    for item in items:
+        if item.ref.name:
+            found.append(item)
+        else:
+            found += deleter.select(cluster, item, selector)
     task.take_on(found)
     departed = apply_set.departed(found) if apply_set and apply_set.load() else []
     if options.prune:
         task.take_on([*found, *departed])
         prune(task, cluster, options, departed, wait=True)
     if not any(item.troubled for item in departed):
-        _delete(
-            task,
-            cluster,
-            options,
-            found,
-            deleter.Deleter(cluster, options, selector, Action.DELETED),
-            task.options.wait,
-        )
+        work = deleter.Deleter(cluster, options, selector, Action.DELETED)
+        _delete(task, cluster, options, found, work, task.options.wait)
     if apply_set:
-        apply_set.narrow(
-            [item for item in found if item.status not in (Status.READY, Status.UNCHECKED) or not item.action], departed
-        )
+        staying = [item for item in found if item.troubled or not item.action]
+        apply_set.narrow(staying, departed)
 
 
 def prune(task: Task, cluster: Cluster, options: WriteOptions, departed: list[Item], wait: bool) -> None:

@@ -47,7 +47,8 @@ class Lease:
         self._renewed_at = 0.0
         self._is_waived = False  # this user cannot take it
         self._lost_to = ""
-        self._seen: tuple[object, float] = (None, 0.0)  # another's version of it, and since when
+        self._seen_spec: Object | None = None  # as another holds it
+        self._seen_since = 0.0
         self._holder = ""  # another, in words
         self._free_since = float("inf")  # before we took it, by the server's clock
 
@@ -127,11 +128,11 @@ class Lease:
         """By its own time, or by ours if that lies in the future."""
         if not dig(lease, "spec", "holderIdentity"):
             return True
-        if self._seen[0] != lease["spec"]:
-            self._seen = lease["spec"], time.monotonic()
+        if self._seen_spec != lease["spec"]:
+            self._seen_spec, self._seen_since = lease["spec"], time.monotonic()
         by_its_time = self._cluster.client.now() - _renewal_of(lease) - _CLOCK_SLACK
         seconds = number(lease, "spec", "leaseDurationSeconds", default=SECONDS)
-        return max(by_its_time, time.monotonic() - self._seen[1]) > seconds
+        return max(by_its_time, time.monotonic() - self._seen_since) > seconds
 
     def _take(self, found: Object | None) -> None:
         now = self._timestamp()
@@ -176,7 +177,8 @@ class Lease:
             if found and dig(found, "spec", "holderIdentity") == self._identity:  # our own write, whose reply was lost
                 self._write_holder(found, holder)
             else:  # if it is gone, as with its Namespace, the run goes on
-                self._held, self._lost_to = None, _holder_of(found) if found else ""
+                self._held = None
+                self._lost_to = _holder_of(found) if found else ""
 
     def _write_holder(self, lease: Object, holder: str | None) -> None:
         spec = {**lease["spec"], "holderIdentity": holder, "renewTime": self._timestamp()}

@@ -52,19 +52,21 @@ class InputOptions:
         elif whole is None and params.get("apply_set"):
             whole = True
         definition = params.get("resource_definition")
+        if definition == "" and params.get("kind") and params.get("name"):
+            definition = None
         return cls(
-            None if definition == "" and params.get("kind") and params.get("name") else definition,
-            params.get("src"),
-            params.get("api_version") or "v1",
-            params.get("kind") or "",
-            params.get("name") or "",
-            params.get("namespace") or "",
-            params.get("generate_name") or "",
-            Selector(params.get("label_selectors") or ()),
-            whole,
-            bool(params.get("apply")),
-            bool(params.get("append_hash")),
-            params.get("patches") or [],
+            definition=definition,
+            src=params.get("src"),
+            api_version=params.get("api_version") or "v1",
+            kind=params.get("kind") or "",
+            name=params.get("name") or "",
+            namespace=params.get("namespace") or "",
+            generate_name=params.get("generate_name") or "",
+            selector=Selector(params.get("label_selectors") or ()),
+            whole=whole,
+            by_apply=bool(params.get("apply")),
+            append_hash=bool(params.get("append_hash")),
+            patches=params.get("patches") or [],
         )
 
 
@@ -97,8 +99,14 @@ class RunOptions:
             not 1 <= (concurrency or 0) <= MAX_CONCURRENCY, f"concurrency is out of range. Give 1 to {MAX_CONCURRENCY}."
         )
         keep_going = bool(params.get("continue_on_error"))
-        wait, fail_fast = (params.get(name) is not False for name in ("wait", "fail_fast"))
-        return cls(timeout, concurrency, wait, fail_fast and not keep_going, keep_going, GiveUp.of(params))
+        return cls(
+            timeout=timeout,
+            concurrency=concurrency,
+            wait=params.get("wait") is not False,
+            fail_fast=params.get("fail_fast") is not False and not keep_going,
+            keep_going=keep_going,
+            give_up=GiveUp.of(params),
+        )
 
 
 @dataclass(frozen=True)
@@ -149,28 +157,27 @@ class WriteOptions:
             "field_manager needs 1 to 120 printable characters.",
         )
         validate = params.get("validate")
-        strict = bool(validate and validate["fail_on_error"] and validate["strict"])
         return cls(
-            params["state"] or "present",
-            check_mode,
-            manager,
-            _conflict_policy(params),
-            params.get("preserve") or [],
-            bool(params.get("force") and not params.get("apply")),
-            tuple(params.get("merge_type") or _MERGE_TYPES),
-            bool(params.get("recreate")),
-            tuple(params.get("recreate_kinds") or ()),
-            bool(params.get("sync_waves")),
-            params.get("apply_set") or "",
-            bool(params.get("prune")),
-            tuple(params.get("prune_kinds") or ()),
-            bool(params.get("delete_all")),
-            _without_unset(params.get("delete_options") or {}),
-            bool(validate and validate["fail_on_error"]),
-            "refuse" if strict else "drop" if validate else "default",
-            bool(params.get("rehearse")),
-            bool(params.get("restart_on_change")),
-            bool(params.get("rollback")),
+            state=params["state"] or "present",
+            check_mode=check_mode,
+            manager=manager,
+            on_conflict=_conflict_policy(params),
+            preserve=params.get("preserve") or [],
+            replace=bool(params.get("force") and not params.get("apply")),
+            merge_types=tuple(params.get("merge_type") or _MERGE_TYPES),
+            recreate=bool(params.get("recreate")),
+            recreate_kinds=tuple(params.get("recreate_kinds") or ()),
+            sync_waves=bool(params.get("sync_waves")),
+            apply_set=params.get("apply_set") or "",
+            prune=bool(params.get("prune")),
+            prune_kinds=tuple(params.get("prune_kinds") or ()),
+            delete_all=bool(params.get("delete_all")),
+            delete_options=_without_unset(params.get("delete_options") or {}),
+            validate_first=bool(validate and validate["fail_on_error"]),
+            unknown_fields=_unknown_fields_policy(validate),
+            rehearse=bool(params.get("rehearse")),
+            restart_on_change=bool(params.get("restart_on_change")),
+            rollback=bool(params.get("rollback")),
         )
 
 
@@ -188,16 +195,15 @@ class ReportOptions:
     @classmethod
     def of(cls, call: Invocation) -> ReportOptions:
         params = call.params
-        hidden = tuple(map(paths.parse, params.get("hidden_fields") or ()))
         return cls(
-            call.diff,
-            bool(params.get("return_objects")),
-            bool(params.get("reveal_secrets")),
-            hidden,
-            bool(params.get("apply")),
-            call.check_mode,
-            bool(call.env.get(HIDE_VALUES)),
-            bool(params.get("_all_causes")),
+            diff=call.diff,
+            return_objects=bool(params.get("return_objects")),
+            reveal_secrets=bool(params.get("reveal_secrets")),
+            hidden_fields=tuple(map(paths.parse, params.get("hidden_fields") or ())),
+            explicit_apply=bool(params.get("apply")),
+            check_mode=call.check_mode,
+            hide_values=bool(call.env.get(HIDE_VALUES)),
+            all_causes=bool(params.get("_all_causes")),
         )
 
 
@@ -247,5 +253,16 @@ def _conflict_policy(params: Params) -> str:
     return implied
 
 
+def _unknown_fields_policy(validate: Object | None) -> str:
+    if not validate:
+        return "default"
+    return "refuse" if validate["fail_on_error"] and validate["strict"] else "drop"
+
+
 def _without_unset(options: Object) -> Object:
-    return {k: _without_unset(v) if isinstance(v, dict) else v for k, v in options.items() if v is not None}
+    """Ansible fills in None for each suboption that was left out."""
+    given = {}
+    for name, value in options.items():
+        if value is not None:
+            given[name] = _without_unset(value) if isinstance(value, dict) else value
+    return given

@@ -1,4 +1,7 @@
-"""Live progress that a log can bear: at most one count line every few seconds, and each cause once."""
+"""Prints how far a task has come while it runs, since Ansible shows nothing until a task ends.
+
+The lines end up in logs, so they are few: a count at most every few seconds, and each cause once.
+"""
 
 from __future__ import annotations
 
@@ -60,10 +63,13 @@ class Progress:
         line = f"{sum(node.state is State.READY for node in members)}/{len(members)} {goal}"
         unwritten = _members_in(graph, State.WRITING, State.SET_ASIDE)
         names = [self._described(item.ref, item.verdict) for item in pending[:_NAMES]]
-        names += [self._described(node.name, "set aside" if node.cause else "under way") for node in unwritten[:_NAMES]]
+        for node in unwritten[:_NAMES]:
+            names.append(self._described(node.name, "set aside" if node.cause else "under way"))
         if names:
             more = len(pending) + len(unwritten) - _NAMES
-            line += f"; waiting for {some(names[:_NAMES])}" + (f" and {more} more" if more > 0 else "")
+            line += f"; waiting for {some(names[:_NAMES])}"
+            if more > 0:
+                line += f" and {more} more"
         if held := _members_in(graph, State.BLOCKED):
             line += f"; then {some((str(node.name) for node in held), _NAMES)}"
         return line
@@ -115,4 +121,7 @@ def _members(graph: Graph) -> list[Node]:
 
 
 def _members_in(graph: Graph, *states: State) -> list[Node]:
-    return [node for state in states for node in graph.in_state(state) if not node.is_barrier]
+    members = []
+    for state in states:
+        members += [node for node in graph.in_state(state) if not node.is_barrier]
+    return members

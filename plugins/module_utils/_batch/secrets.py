@@ -20,17 +20,25 @@ MASK = "[hidden]"
 SHORTEST = 8  # masking shorter values would garble ordinary words and numbers
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
-_HELM_VALUES = ("values", "valuesObject", "parameters")
+
+def _paths(*fields: str) -> list[paths.Path]:
+    return [paths.parse(field) for field in fields]
+
+
 _SECRET_FIELDS = {
-    kind: [paths.parse(field) for field in fields]
-    for kind, fields in {
-        "Secret": (),
-        SAS_DEPLOYMENT: ("spec.userContent", "spec.license", "spec.clientCertificate", "spec.caCertificate"),
-        "HelmRelease.helm.toolkit.fluxcd.io": ("spec.values",),
-        "HelmChart.helm.cattle.io": ("spec.valuesContent", "spec.set"),
-        "HelmChartConfig.helm.cattle.io": ("spec.valuesContent",),
-        "Application.argoproj.io": [f"spec.{s}.helm.{v}" for s in ("source", "sources[*]") for v in _HELM_VALUES],
-    }.items()
+    "Secret": _paths(),  # nearly all of it: see _secret_paths
+    SAS_DEPLOYMENT: _paths("spec.userContent", "spec.license", "spec.clientCertificate", "spec.caCertificate"),
+    "HelmRelease.helm.toolkit.fluxcd.io": _paths("spec.values"),
+    "HelmChart.helm.cattle.io": _paths("spec.valuesContent", "spec.set"),
+    "HelmChartConfig.helm.cattle.io": _paths("spec.valuesContent"),
+    "Application.argoproj.io": _paths(
+        "spec.source.helm.values",
+        "spec.source.helm.valuesObject",
+        "spec.source.helm.parameters",
+        "spec.sources[*].helm.values",
+        "spec.sources[*].helm.valuesObject",
+        "spec.sources[*].helm.parameters",
+    ),
 }
 _ECHO = re.compile(
     r"""((?:Invalid|Unsupported|Duplicate) value: |, got )("(?:\\.|[^"\\])*"|&?[\w.\[\]]*\{(?:.*\}|.*))""", re.DOTALL
@@ -45,7 +53,10 @@ def is_sensitive(obj: Object) -> bool:
 def _secret_paths(obj: Object) -> list[paths.Path]:
     if ref_of(obj).type == "Secret":  # a misspelt stringData is as secret as the real one
         return [(key,) for key in obj if key not in ("apiVersion", "kind", "metadata", "type", "immutable")]
-    return [path for pattern in _SECRET_FIELDS.get(ref_of(obj).type, ()) for path in paths.expand(obj, pattern)]
+    found: list[paths.Path] = []
+    for pattern in _SECRET_FIELDS.get(ref_of(obj).type, ()):
+        found += paths.expand(obj, pattern)
+    return found
 
 
 def without_secrets(obj: Object, reveal: bool = False) -> Object:
@@ -54,26 +65,29 @@ def without_secrets(obj: Object, reveal: bool = False) -> Object:
         return obj
     shown = clone(obj)
     paths.remove(shown, ("metadata", "annotations", LAST_APPLIED))
-    values = (
-        []
-        if reveal
-        else [value for value in secret_texts(obj) if len(value) >= SHORTEST and value not in ref_of(obj).name]
-    )
+    if reveal:
+        return shown
+    name = ref_of(obj).name
+    values = [value for value in secret_texts(obj) if len(value) >= SHORTEST and value not in name]
     for key, text in list((shown["metadata"].get("annotations") or {}).items()):
         if any(value in str(text) for value in values):  # other tools keep copies of the object too
             del shown["metadata"]["annotations"][key]
-    for path in [] if reveal else _secret_paths(shown):
+    for path in _secret_paths(shown):
         paths.remove(shown, path)
     return shown
 
 
 def masked_pair(before: Object, after: Object) -> tuple[Object, Object]:
     """For a diff: key names stay, and a changed value shows as changed."""
-    pair = clone(before), clone(after)
-    for obj, shown, other, word in ((before, pair[0], after, "before"), (after, pair[1], before, "after")):
-        for path in _secret_paths(obj) if obj else ():
+    return _masked_side(before, after, "before"), _masked_side(after, before, "after")
+
+
+def _masked_side(obj: Object, other: Object, word: str) -> Object:
+    shown = clone(obj)
+    if obj:
+        for path in _secret_paths(obj):
             paths.put(shown, path, masked(paths.get(obj, path), paths.get(other, path), word))
-    return pair
+    return shown
 
 
 def masked(value: Any, other: Any, word: str) -> Any:
@@ -95,19 +109,21 @@ def without_echoes(message: str, sensitive: bool) -> str:
     """The server quotes values that it dislikes, and at times the whole object."""
 
     def replace(match: re.Match[str]) -> str:
-        is_type = re.fullmatch(r'"(null|string|integer|number|boolean|object|array)"', match[2])
-        return match[1] + MASK if len(match[2]) > 150 or (sensitive and not is_type) else match[0]
+        preamble, echo = match.groups()
+        is_type = re.fullmatch(r'"(null|string|integer|number|boolean|object|array)"', echo)
+        if len(echo) > 150 or (sensitive and not is_type):
+            return preamble + MASK
+        return match[0]
 
     return _ECHO.sub(replace, message)
 
 
 def scrub_refusal(message: str, body: Object) -> str:
     message = without_echoes(message, is_sensitive(body))
-    values = (
-        secret_texts(body)
-        if body["kind"] == "Secret"
-        else (t for p in _secret_paths(body) for t in texts_in(paths.get(body, p)))
-    )
+    if body["kind"] == "Secret":
+        values = secret_texts(body)
+    else:
+        values = texts_in([paths.get(body, path) for path in _secret_paths(body)])
     return masking(message, {value for value in values if len(value) >= 4 and value not in ref_of(body).name})
 
 
@@ -127,13 +143,21 @@ class Redactor:
     def learn(self, objects: Iterable[Object | None]) -> None:
         present = [obj for obj in objects if obj]
         with self._lock:
-            self._names.update(name for obj in present for name in (ref_of(obj).namespace, ref_of(obj).name))
+            values: list[str] = []
+            for obj in present:
+                ref = ref_of(obj)
+                self._names.update((ref.namespace, ref.name))
+                if is_sensitive(obj):
+                    values += secret_texts(obj)
             # A value that is also part of a name in the batch is public, and masking it would hide the name.
-            self._add((value for obj in present if is_sensitive(obj) for value in secret_texts(obj)), self._names)
+            self._add(values, self._names)
 
     def learn_values(self, all_values: Iterable[Object]) -> None:
         """Of Helm values, those that look like credentials. Masking the others would hide images and host names."""
-        found = [form for values in all_values for text in credential_words.in_values(values) for form in forms(text)]
+        found: list[str] = []
+        for values in all_values:
+            for text in credential_words.in_values(values):
+                found += forms(text)
         with self._lock:
             self._guessed.update(set(found) - self._values)
             self._add(found, ())
@@ -142,7 +166,8 @@ class Redactor:
         """Of the objects that Helm values have become. A value such as `secret: shop-login` was only a name."""
         names = "\n".join(f"{ref.namespace}/{ref.name}" for ref in refs)
         with self._lock:
-            if public := {value for value in self._guessed & self._values if value in names}:
+            public = {value for value in self._guessed & self._values if value in names}
+            if public:
                 self._values, self._needles = self._values - public, Needles(SHORTEST)
                 for value in self._values:
                     self._needles.add(value)

@@ -1,4 +1,8 @@
-"""A workload's Pod template, and the other objects that it names."""
+"""Looks inside Pods and the templates that workloads make them from.
+
+Each kind keeps its template in another place, and a Pod can name a Secret, a ConfigMap or a claim in half a dozen
+ways. This finds them all, for the code that restarts, rehearses and rolls back workloads.
+"""
 
 from __future__ import annotations
 
@@ -24,8 +28,12 @@ def template_of(obj: Object | None) -> Object:
     kind = ref_of(obj).type if obj else ""
     if kind == "Pod":
         return obj or {}
-    at = ("spec", "jobTemplate", "spec", "template") if kind == CRON_JOB else ("spec", "template")
-    found = dig(obj, *at) if kind in (CRON_JOB, *WORKLOADS) else None
+    if kind == CRON_JOB:
+        found = dig(obj, "spec", "jobTemplate", "spec", "template")
+    elif kind in WORKLOADS:
+        found = dig(obj, "spec", "template")
+    else:
+        return {}
     return found if isinstance(found, dict) else {}
 
 
@@ -33,10 +41,16 @@ def containers_of(spec: Object | None) -> list[Object]:
     return [*entries(spec, "initContainers"), *entries(spec, "containers")]
 
 
+def container_statuses(pod: Object) -> list[Object]:
+    """Those of its init containers first."""
+    return [*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses")]
+
+
 def is_restarted(item: Item) -> bool:
     """Whether the write that was made, or tried, replaces running Pods."""
-    is_update = item.action is Action.UPDATED and item.before and item.written
-    return bool(is_update) and replaces_pods(item.before or {}, item.written or {})
+    if item.action is not Action.UPDATED or not item.before or not item.written:
+        return False
+    return replaces_pods(item.before, item.written)
 
 
 def replaces_pods(before: Object, after: Object) -> bool:
@@ -59,8 +73,7 @@ def _uses(spec: Object | None, namespace: str) -> Iterator[Use]:
             yield Use(Ref("", kind, namespace, str(name)), key, is_optional, is_read_once)
 
     containers = containers_of(spec)
-    mounts = (mount for container in containers for mount in entries(container, "volumeMounts"))
-    by_sub_path = [mount.get("name") for mount in mounts if mount.get("subPath") or mount.get("subPathExpr")]
+    by_sub_path = _mounted_by_sub_path(containers)
     for kind, field in (("Secret", "secret"), ("ConfigMap", "configMap")):
         for container in containers:
             for variable in entries(container, "env"):
@@ -72,6 +85,15 @@ def _uses(spec: Object | None, namespace: str) -> Iterator[Use]:
                 yield from named(kind, source.get(field), volume.get("name") in by_sub_path)
     for volume in entries(spec, "volumes"):
         yield from named(CLAIM, volume.get("persistentVolumeClaim"), False)
+
+
+def _mounted_by_sub_path(containers: list[Object]) -> list[str | None]:
+    volumes = []
+    for container in containers:
+        for mount in entries(container, "volumeMounts"):
+            if mount.get("subPath") or mount.get("subPathExpr"):
+                volumes.append(mount.get("name"))
+    return volumes
 
 
 def data_of(obj: Object | None) -> Object:

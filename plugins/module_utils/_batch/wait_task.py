@@ -89,7 +89,10 @@ class _Reader(ObjectWork):
         if item.action:  # a selection has listed it
             return
         if not find_resource(item, self.cluster):
-            raise (Refused if kinds.is_builtin(item.ref) else Later)(not_served(item, self.cluster))
+            cause = not_served(item, self.cluster)
+            if kinds.is_builtin(item.ref):
+                raise Refused(cause)
+            raise Later(cause)
         try:
             item.live, item.action = self._survey.live(item), Action.UNCHANGED
         finally:

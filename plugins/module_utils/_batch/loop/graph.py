@@ -112,7 +112,9 @@ class Graph:
         self._refile(node)
         for waiting in node.needed_by:
             allowing = waiting.needs[node].value
-            self._nodes[waiting] += (earlier in allowing) - (state in allowing)
+            was_met, is_met = earlier in allowing, state in allowing
+            if was_met != is_met:
+                self._nodes[waiting] += -1 if is_met else 1
             self._refile(waiting)
 
     def _refile(self, node: Node) -> None:

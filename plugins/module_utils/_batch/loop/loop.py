@@ -1,4 +1,8 @@
-"""The one loop: start what is unblocked, watch, judge, explain, unblock. Only this changes a node's state."""
+"""The loop behind applying, removing, pruning, waiting and Helm releases.
+
+Each turn starts the nodes that nothing holds back, takes the workers' results, and asks what has become ready, which
+may free more nodes. Only this module changes a node's state.
+"""
 
 from __future__ import annotations
 
@@ -76,8 +80,11 @@ class Loop:
     @property
     def _failure(self) -> Node | None:
         """The node that ends the run under fail_fast."""
-        lost = (node for state in _LOST for node in self._graph.in_state(state))
-        return next(lost, None) if self._policy.fail_fast else None
+        if self._policy.fail_fast:
+            for state in _LOST:
+                if nodes := self._graph.in_state(state):
+                    return next(iter(nodes))
+        return None
 
     def _turn(self) -> None:
         self._start_unblocked()
@@ -166,8 +173,9 @@ class Loop:
         if result:
             self._work.record(node, result.value)
         if result and result.goes_on and not self._is_over:
-            [self._running[node]] = self._work.begin([node])
-            self._workers.submit(node, self._running[node].run)
+            [attempt] = self._work.begin([node])
+            self._running[node] = attempt
+            self._workers.submit(node, attempt.run)
             return
         del self._running[node]
         if node not in self._retries:
@@ -191,12 +199,15 @@ class Loop:
         if node.cause and node.cause.identity != obstacle.cause.identity:
             retry.since = now
         node.cause = obstacle.cause
-        if now - (self._busy_at if obstacle.once_quiet else retry.since) < obstacle.patience:
-            retry.due, retry.pause = now + retry.pause, min(retry.pause * 1.7, _LONGEST_PAUSE)
+        patient_since = self._busy_at if obstacle.once_quiet else retry.since
+        if now - patient_since < obstacle.patience:
+            retry.due = now + retry.pause
+            retry.pause = min(retry.pause * 1.7, _LONGEST_PAUSE)
             self._move(node, State.SET_ASIDE)
             return
         del self._retries[node]
-        self._refused_at = now if self._refused_at is None else self._refused_at
+        if self._refused_at is None:
+            self._refused_at = now
         self._move(node, State.REFUSED)
 
     def _judge(self, statuses: Mapping[Any, Status]) -> None:
@@ -240,7 +251,12 @@ class Loop:
         """Its blocker is at the root of what holds it: one that has failed, rather than one that was only slow."""
         roots = [needed.blocker or needed for needed in unmet]
         lost = [root for root in roots if root.state in _LOST]
-        node.blocker = next(iter(lost), None) or (failure if node.needs else None) or next(iter(roots), None)
+        if lost:
+            node.blocker = lost[0]
+        elif failure and node.needs:
+            node.blocker = failure
+        else:
+            node.blocker = roots[0] if roots else None
         if node.is_barrier:
             self._graph.move(node, State.LEFT)
         elif node.blocker:

@@ -7,6 +7,7 @@ from ..._base.quantities import amount
 from ..._base.reasons import Reason
 from ..._base.words import some
 from .. import kinds
+from ..templates import container_statuses
 from .nodes import down_for
 from .verdict import UNSEEN, Rule, RuleFacts, Verdict, describe, failed, pending, ready
 
@@ -17,7 +18,9 @@ def _unseen(obj: Object) -> bool:
 
 def _replicas(obj: Object, available: int, updated: int | None = None, must_update: int | None = None) -> Verdict:
     want, have = number(obj, "spec", "replicas", default=1), number(obj, "status", "replicas")
-    if updated is not None and have and updated < min(want if must_update is None else must_update, have):
+    if must_update is None:
+        must_update = want
+    if updated is not None and have and updated < min(must_update, have):
         return pending(f"{updated}/{want} Pods updated")
     if available < want:
         return pending(f"{available}/{want} Pods available")
@@ -40,24 +43,22 @@ def _replica_set(obj: Object, facts: RuleFacts) -> Verdict:
 def _stateful_set(obj: Object, facts: RuleFacts) -> Verdict:
     if _unseen(obj):
         return UNSEEN
-    available = number(
-        obj, "status", "availableReplicas" if number(obj, "spec", "minReadySeconds") else "readyReplicas"
-    )
+    counted = "availableReplicas" if number(obj, "spec", "minReadySeconds") else "readyReplicas"
+    available = number(obj, "status", counted)
     want, updated = number(obj, "spec", "replicas", default=1), number(obj, "status", "updatedReplicas")
     if dig(obj, "spec", "updateStrategy", "type") == "OnDelete":
         verdict = _replicas(obj, available)
         return _outdated(want - updated) if verdict == ready() else verdict
-    return _replicas(
-        obj, available, updated, want - number(obj, "spec", "updateStrategy", "rollingUpdate", "partition")
-    )
+    partition = number(obj, "spec", "updateStrategy", "rollingUpdate", "partition")
+    return _replicas(obj, available, updated, must_update=want - partition)
 
 
 def _daemon_set(obj: Object, facts: RuleFacts) -> Verdict:
     if _unseen(obj):
         return UNSEEN
-    want, available, updated = (
-        number(obj, "status", key) for key in ("desiredNumberScheduled", "numberAvailable", "updatedNumberScheduled")
-    )
+    want = number(obj, "status", "desiredNumberScheduled")
+    available = number(obj, "status", "numberAvailable")
+    updated = number(obj, "status", "updatedNumberScheduled")
     if want == 0:  # its controller does not count a node that is down
         if down := down_for(dig(obj, "spec", "template", "spec") or {}, facts.nodes() or []):
             return pending(f"it runs no Pod, as the node {some(down)} is not ready", Reason.NODE_DOWN)
@@ -91,13 +92,11 @@ def _pod(obj: Object, facts: RuleFacts) -> Verdict:
     phase = dig(obj, "status", "phase") or "Pending"
     if phase == "Failed":
         return failed(dig(obj, "status", "message") or "it has failed")
-    containers = [*entries(obj, "status", "initContainerStatuses"), *entries(obj, "status", "containerStatuses")]
-    running = is_true(condition(obj, "Ready")) and all(
-        c.get("ready") for c in entries(obj, "status", "containerStatuses")
-    )
+    statuses = entries(obj, "status", "containerStatuses")
+    running = is_true(condition(obj, "Ready")) and all(status.get("ready") for status in statuses)
     if phase == "Succeeded" or (running and not _pod_is_behind(obj)):
         return ready()
-    reasons = (dig(container, "state", "waiting", "reason") for container in containers)
+    reasons = (dig(status, "state", "waiting", "reason") for status in container_statuses(obj))
     return pending(next(filter(None, reasons), f"{phase}, not ready"))
 
 
@@ -125,21 +124,22 @@ def _growth(claim: Object) -> Verdict:
     if not (have and want) or (amount(have) or 0) >= (amount(want) or 0):
         return ready()
     said = "; ".join(describe(entry) for entry in entries(claim, "status", "conditions") if is_true(entry))
-    state = dig(claim, "status", "allocatedResourceStatuses", "storage") or said
-    return ready(f"it has {have}, and has not grown to {want}" + (f": {said or state}" if state else ""), warn=True)
+    why = said or dig(claim, "status", "allocatedResourceStatuses", "storage")
+    detail = f": {why}" if why else ""
+    return ready(f"it has {have}, and has not grown to {want}{detail}", warn=True)
 
 
 def _volume(obj: Object, facts: RuleFacts) -> Verdict:
-    return (
-        failed(dig(obj, "status", "message") or "it has failed") if dig(obj, "status", "phase") == "Failed" else ready()
-    )
+    if dig(obj, "status", "phase") == "Failed":
+        return failed(dig(obj, "status", "message") or "it has failed")
+    return ready()
 
 
 def _service(obj: Object, facts: RuleFacts) -> Verdict:
     waits = dig(obj, "spec", "type") == "LoadBalancer" and not dig(obj, "spec", "externalIPs")
-    return (
-        pending("no load balancer address") if waits and not dig(obj, "status", "loadBalancer", "ingress") else ready()
-    )
+    if waits and not dig(obj, "status", "loadBalancer", "ingress"):
+        return pending("no load balancer address")
+    return ready()
 
 
 def _secret(obj: Object, facts: RuleFacts) -> Verdict:
@@ -154,12 +154,17 @@ def _crd(obj: Object, facts: RuleFacts) -> Verdict:
     for name in ("Terminating", "NonStructuralSchema"):
         if is_true(condition(obj, name)):
             return pending(describe(condition(obj, name)))
-    return ready() if is_true(established) else pending(describe(established) if established else "not established")
+    return _once_true(established, if_absent="not established")
 
 
 def _api_service(obj: Object, facts: RuleFacts) -> Verdict:
-    available = condition(obj, "Available")
-    return ready() if is_true(available) else pending(describe(available) if available else "not available")
+    return _once_true(condition(obj, "Available"), if_absent="not available")
+
+
+def _once_true(found: Object, if_absent: str) -> Verdict:
+    if is_true(found):
+        return ready()
+    return pending(describe(found) if found else if_absent)
 
 
 RULES: dict[str, Rule] = {

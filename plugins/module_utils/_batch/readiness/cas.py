@@ -24,8 +24,12 @@ def cas_deployment(obj: Object, facts: RuleFacts) -> Verdict:
     # CAS takes a change only when it is restarted, that of its number of workers too. So it may stay at another size.
     if not pods or running < len(pods):
         return pending(f"{running}/{max(want, len(pods))} Pods ready")
-    outdated = [*dict.fromkeys(what for pod in pods for what in _outdated(obj, pod))]
-    outdated += [f"{len(pods)} Pods for {want}"] if len(pods) != want else []
+    outdated: list[str] = []
+    for pod in pods:
+        outdated += _outdated(obj, pod)
+    outdated = list(dict.fromkeys(outdated))
+    if len(pods) != want:
+        outdated.append(f"{len(pods)} Pods for {want}")
     if not outdated:
         return ready()
     restart = f"kubectl -n {obj['metadata'].get('namespace')} delete pods -l casoperator.sas.com/server={name}"

@@ -42,9 +42,9 @@ _GOOD = {
 def has_status(obj: Object) -> bool:
     """A schema's defaults, such as an empty list of conditions, are none."""
     status = obj.get("status")
-    return (
-        any(value not in (None, "", [], {}) for value in status.values()) if isinstance(status, dict) else bool(status)
-    )
+    if not isinstance(status, dict):
+        return bool(status)
+    return any(value not in (None, "", [], {}) for value in status.values())
 
 
 def generic(obj: Object, facts: RuleFacts) -> Verdict:
@@ -75,7 +75,11 @@ def _weighed(obj: Object, signs: list[Verdict]) -> Verdict:
     objection = next((sign for sign in signs if sign.status is Status.PENDING), None)
     if objection and any(dig(obj, "spec", key) is True for key in ("paused", "pause", "suspend")):
         return ready("it is paused, so it was not awaited", warn=True)
-    return objection or next((sign for sign in signs if sign.warn), ready() if signs else UNREADABLE)
+    if objection:
+        return objection
+    if not signs:
+        return UNREADABLE
+    return next((sign for sign in signs if sign.warn), ready())
 
 
 def _words(text: str) -> list[str]:
@@ -111,7 +115,9 @@ def _of_conditions(conditions: dict[str, Object]) -> Iterator[Verdict]:
 
 def _of_words(status: Any, only_of_the_whole: bool, within: str = "") -> Iterator[Verdict]:
     """Beside a true Ready, a key such as `backupStatus` tells of a side matter."""
-    for key, value in status.items() if isinstance(status, dict) else ():
+    if not isinstance(status, dict):
+        return
+    for key, value in status.items():
         name = _words(key)
         if not name or name[-1] not in _STATE_KEYS or name[0] in _NOT_THE_PRESENT:
             continue
@@ -152,4 +158,8 @@ def _of_replicas(obj: Object) -> Iterator[Verdict]:
 
 def own_message(status: Object) -> str:
     """In brackets, with a leading space; or nothing."""
-    return next((f" ({status[key]})" for key in _MESSAGE_KEYS if status.get(key) and isinstance(status[key], str)), "")
+    for key in _MESSAGE_KEYS:
+        message = status.get(key)
+        if message and isinstance(message, str):
+            return f" ({message})"
+    return ""

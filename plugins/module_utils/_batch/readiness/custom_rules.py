@@ -75,7 +75,17 @@ _BY_GROUP: dict[str, dict[Rule, tuple[str, ...]]] = {
     "viya.sas.com": {cas_deployment: ("CASDeployment",)},
 }
 
-RULES = {f"{kind}.{group}": rule for group, rows in _BY_GROUP.items() for rule, names in rows.items() for kind in names}
+
+def _by_type() -> dict[str, Rule]:
+    rules = {}
+    for group, rows in _BY_GROUP.items():
+        for rule, kinds in rows.items():
+            for kind in kinds:
+                rules[f"{kind}.{group}"] = rule
+    return rules
+
+
+RULES = _by_type()
 
 # Families with a group for each provider, by how the group's name ends.
 FAMILIES = {

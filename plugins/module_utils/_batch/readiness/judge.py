@@ -72,7 +72,9 @@ class Judge:
         self.workloads_pending_at = 0.0  # an operator that is still starting cannot have written a status
         wanted = wishes.condition
         # A misspelt condition must not let everything pass by the usual rules.
-        self._ask_all = bool(wanted) and not any(wanted and wanted.is_usual_for(i.ref, i.document.body) for i in items)
+        self._ask_all = wanted is not None and not any(
+            wanted.is_usual_for(item.ref, item.document.body) for item in items
+        )
 
     def is_settled_by_existing(self, item: Item) -> bool:
         """Such an object is not watched."""
@@ -80,10 +82,8 @@ class Judge:
             return False
         obj = item.live or {}
         if item.ref.type in ("Secret", "Service"):
-            return (obj.get("type") or dig(obj, "spec", "type")) not in (
-                "LoadBalancer",
-                "kubernetes.io/service-account-token",
-            )
+            its_type = obj.get("type") or dig(obj, "spec", "type")
+            return its_type not in ("LoadBalancer", "kubernetes.io/service-account-token")
         return _rule(item.ref) is at_once
 
     def has_usual_rule(self, item: Item) -> bool:
@@ -105,7 +105,9 @@ class Judge:
             usual = self._with_doubts(item, obj, usual)
         if rule := self._user_rule(item):
             return rule.judge(obj, usual)
-        return self._wishes.condition.judge(obj, usual) if self._wishes.condition and self._is_asked(item) else usual
+        if self._wishes.condition and self._is_asked(item):
+            return self._wishes.condition.judge(obj, usual)
+        return usual
 
     def _with_doubts(self, item: Item, obj: Object, usual: Verdict) -> Verdict:
         """For a custom object that this run has written, and that seems ready."""
@@ -123,12 +125,15 @@ class Judge:
         return next((rule for rule in self._wishes.rules if rule.covers(item.ref)), None)
 
     def _is_asked(self, item: Item) -> bool:
+        """Whether `wait_condition` decides on it."""
         wanted = self._wishes.condition
-        if wanted is None or (not is_builtin(item.ref) and _rule(item.ref) is at_once and not self._ask_all):
+        if wanted is None:
             return False
-        return wanted.is_usual_for(item.ref, item.live or {}) or (
-            self._ask_all and item.ref.type in builtin_rules.CONDITIONS
-        )
+        if not is_builtin(item.ref) and _rule(item.ref) is at_once and not self._ask_all:
+            return False
+        if wanted.is_usual_for(item.ref, item.live or {}):
+            return True
+        return self._ask_all and item.ref.type in builtin_rules.CONDITIONS
 
     def _expects_status(self, item: Item, obj: Object) -> bool:
         if is_builtin(item.ref) or not item.served.has_status or has_status(obj):
@@ -145,7 +150,8 @@ class Judge:
             try:
                 found = reads.list_all(self._client, resource, namespace, {"labelSelector": selector})
             except ConvoyError as error:
-                found = None if isinstance(error, ApiError) and error.status == 403 else found
+                if isinstance(error, ApiError) and error.status == 403:
+                    found = None
             self._lists[key] = found, time.monotonic()
         return found
 
@@ -159,15 +165,16 @@ class Judge:
 
     def _read_binding_mode(self, item: Item, name: str) -> bool:
         try:
-            return bool(
-                dig(self._client.find(STORAGE_CLASSES.path(name=name)), "volumeBindingMode") == "WaitForFirstConsumer"
-            )
+            storage_class = self._client.find(STORAGE_CLASSES.path(name=name))
+            return bool(dig(storage_class, "volumeBindingMode") == "WaitForFirstConsumer")
         except ApiError:  # a user who may not read the class can still see what its controller said of the claim
             query = {"fieldSelector": f"reason=WaitForFirstConsumer,involvedObject.name={item.ref.name}"}
             return bool(reads.list_all(self._client, EVENTS, item.ref.namespace, query))
 
     def _sas_verdict(self, item: Item, obj: Object) -> Verdict:
-        run = self._runs.get(item) or self._runs.setdefault(item, SasRun(item, self._client.now()))
+        if item not in self._runs:
+            self._runs[item] = SasRun(item, self._client.now())
+        run = self._runs[item]
         run.judge(obj, self._client.now())
         if not run.proven and time.monotonic() - self._pods_read_at >= _REREAD_SECONDS:
             self._pods_read_at = time.monotonic()

@@ -21,21 +21,23 @@ def _would_take(node: Object, spec: Object) -> bool:
     required = dig(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
     terms = entries(required, "nodeSelectorTerms")
     taints = [taint for taint in entries(node, "spec", "taints") if not taint["key"].startswith(_OF_ITS_STATE)]
-    return (
-        (spec.get("nodeSelector") or {}).items() <= labels.items()
-        and (not terms or any(_meets(term, labels, node["metadata"]["name"]) for term in terms))
-        and all(_is_tolerated(taint, spec) for taint in taints if taint["effect"] != "PreferNoSchedule")
-    )
+    selector = spec.get("nodeSelector") or {}
+    if not selector.items() <= labels.items():
+        return False
+    if terms and not any(_meets(term, labels, node["metadata"]["name"]) for term in terms):
+        return False
+    return all(_is_tolerated(taint, spec) for taint in taints if taint["effect"] != "PreferNoSchedule")
 
 
 def _meets(term: Object, labels: Object, name: str) -> bool:
-    return all(_holds(rule, labels) for rule in entries(term, "matchExpressions")) and all(
-        _holds(rule, {"metadata.name": name}) for rule in entries(term, "matchFields")
-    )
+    if not all(_holds(rule, labels) for rule in entries(term, "matchExpressions")):
+        return False
+    return all(_holds(rule, {"metadata.name": name}) for rule in entries(term, "matchFields"))
 
 
 def _holds(rule: Object, values: Object) -> bool:
-    is_there, is_among = rule["key"] in values, values.get(rule["key"]) in (rule.get("values") or ())
+    is_there = rule["key"] in values
+    is_among = values.get(rule["key"]) in (rule.get("values") or ())
     outcomes = {"In": is_among, "NotIn": not is_among, "DoesNotExist": not is_there}
     return outcomes.get(rule["operator"], is_there)
 

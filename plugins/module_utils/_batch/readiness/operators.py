@@ -24,7 +24,8 @@ def flux(obj: Object, facts: RuleFacts) -> Verdict:
 
 
 def cluster_external_secret(obj: Object, facts: RuleFacts) -> Verdict:
-    last = (entries(obj, "status", "conditions") or [{}])[-1]
+    conditions = entries(obj, "status", "conditions")
+    last = conditions[-1] if conditions else {}
     if last.get("type") == "Ready" and is_true(last):
         return ready()
     return pending(describe(last)) if last else NO_STATUS
@@ -36,8 +37,10 @@ def cloud_native_pg(obj: Object, facts: RuleFacts) -> Verdict:
     if dig(obj, "metadata", "annotations", "cnpg.io/reconciliationLoop") == "disabled":
         return ready("its reconciliation is disabled, so it was not awaited", warn=True)
     phase, reason = dig(obj, "status", "phase"), dig(obj, "status", "phaseReason")
+    if not phase:
+        return NO_STATUS
     if phase != "Cluster in healthy state":
-        return pending(f"{phase}: {reason}" if reason else str(phase)) if phase else NO_STATUS
+        return pending(f"{phase}: {reason}" if reason else str(phase))
     have, want = number(obj, "status", "readyInstances"), number(obj, "spec", "instances", default=1)
     return ready() if have >= want else pending(f"{have}/{want} instances ready")
 
@@ -50,9 +53,10 @@ def crunchy(obj: Object, facts: RuleFacts) -> Verdict:
     reported = {entry.get("name"): entry for entry in entries(obj, "status", "instances")}
     for index, instances in enumerate(entries(obj, "spec", "instances")):
         name, want = instances.get("name") or f"{index:02}", number(instances, "replicas", default=1)
-        counts = [number(reported.get(name), key) for key in ("readyReplicas", "updatedReplicas", "replicas")]
-        if counts != [want] * 3:
-            return pending(f"instance set {name} has {counts[0]}/{want} ready and {counts[1]} updated")
+        counts = reported.get(name)
+        have, updated = number(counts, "readyReplicas"), number(counts, "updatedReplicas")
+        if have != want or updated != want or number(counts, "replicas") != want:
+            return pending(f"instance set {name} has {have}/{want} ready and {updated} updated")
     return needs("ProxyAvailable")(obj, facts) if dig(obj, "spec", "proxy") else ready()
 
 
@@ -73,7 +77,10 @@ def attached(key: str) -> Rule:
         verdicts = [
             by_conditions(obj, entries(one, "conditions"), ("Accepted",), checks) for one in entries(obj, "status", key)
         ]
-        return first_not_ready([v for v in verdicts if v != UNSEEN or key != "parents"] or verdicts)
+        if key == "parents":
+            current = [verdict for verdict in verdicts if verdict != UNSEEN]
+            return first_not_ready(current or verdicts)
+        return first_not_ready(verdicts)
 
     return rule
 
@@ -93,7 +100,9 @@ def subscription(obj: Object, facts: RuleFacts) -> Verdict:
         return ready("an upgrade awaits manual approval")
     if is_true(found := condition(obj, "InstallPlanPending")):
         return pending(describe(found))
-    return ready() if state == "AtLatestKnown" else pending(f"its state is {state}") if state else NO_STATUS
+    if not state:
+        return NO_STATUS
+    return ready() if state == "AtLatestKnown" else pending(f"its state is {state}")
 
 
 def prometheus(obj: Object, facts: RuleFacts) -> Verdict:
@@ -119,8 +128,9 @@ def _pause_ends_by_itself(rollout: Object) -> bool:
     if reasons == {"BlueGreenPause"}:
         strategy = dig(rollout, "spec", "strategy", "blueGreen")
         return dig(strategy, "autoPromotionEnabled") is not False
-    steps = entries(rollout, "spec", "strategy", "canary", "steps")[number(rollout, "status", "currentStepIndex") :]
-    return reasons == {"CanaryPauseStep"} and bool(steps) and dig(steps[0], "pause", "duration") is not None
+    steps = entries(rollout, "spec", "strategy", "canary", "steps")
+    ahead = steps[number(rollout, "status", "currentStepIndex") :]
+    return reasons == {"CanaryPauseStep"} and bool(ahead) and dig(ahead[0], "pause", "duration") is not None
 
 
 def crossplane(obj: Object, facts: RuleFacts) -> Verdict:
@@ -161,7 +171,8 @@ def elasticsearch(obj: Object, facts: RuleFacts) -> Verdict:
 def ceph_cluster(obj: Object, facts: RuleFacts) -> Verdict:
     health = dig(obj, "status", "ceph", "health")
     details = dig(obj, "status", "ceph", "details")
-    said = "; ".join(str(dig(one, "message")) for one in details.values()) if isinstance(details, dict) else ""
+    checks = details.values() if isinstance(details, dict) else ()
+    said = "; ".join(str(dig(check, "message")) for check in checks)
     ailing = f"Ceph reports {health}" + (f" ({said})" if said else "")
     if health == "HEALTH_ERR":
         return pending(ailing)

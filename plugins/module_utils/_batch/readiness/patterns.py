@@ -1,4 +1,8 @@
-"""The shapes that the rules of many custom kinds share."""
+"""Building blocks for the rules of custom kinds.
+
+Most operators report either through conditions, of which some must be true, or through one word in `status.phase`.
+`needs` and `by_phase` make a rule of each sort.
+"""
 
 from __future__ import annotations
 
@@ -21,12 +25,16 @@ def by_conditions(
             errors = "; ".join(str(error.get("message")) for error in entries(entry, "errors"))
             return pending(describe({**entry, "message": errors} if errors else entry))
     missing = [name for name in needed if name not in by_type]
-    return ready() if not missing else pending(f"it has no {missing[0]} condition yet") if conditions else NO_STATUS
+    if not missing:
+        return ready()
+    return pending(f"it has no {missing[0]} condition yet") if conditions else NO_STATUS
 
 
 def first_not_ready(verdicts: Iterable[Verdict]) -> Verdict:
     listed = list(verdicts)
-    return next((verdict for verdict in listed if verdict != ready()), ready()) if listed else NO_STATUS
+    if not listed:
+        return NO_STATUS
+    return next((verdict for verdict in listed if verdict != ready()), ready())
 
 
 def needs(*names: str, unless_false: tuple[str, ...] = ()) -> Rule:
@@ -45,7 +53,9 @@ def by_phase(*done: str, lost: tuple[str, ...] = ()) -> Rule:
             return NO_STATUS
         if is_stale(obj["status"], obj):
             return UNSEEN
+        if phase in done:
+            return ready()
         said = f"its phase is {phase}{own_message(obj['status'])}"
-        return ready() if phase in done else failed(said) if phase in lost else pending(said)
+        return failed(said) if phase in lost else pending(said)
 
     return rule

@@ -69,9 +69,9 @@ class SasRun:
 
 
 def _calls_for_a_run(before: Object, after: Object) -> bool:
-    return bool(
-        before.get("spec") != after.get("spec") or (dig(after, *_CHECKSUM) == "" and dig(before, *_CHECKSUM) != "")
-    )
+    if before.get("spec") != after.get("spec"):
+        return True
+    return bool(dig(after, *_CHECKSUM) == "" and dig(before, *_CHECKSUM) != "")
 
 
 def _written_at(obj: Object, *field: str) -> float:

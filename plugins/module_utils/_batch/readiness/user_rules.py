@@ -16,6 +16,7 @@ from .builtin_rules import CONDITIONS
 from .verdict import UNSEEN, Verdict, describe, failed, is_stale, pending, ready
 
 Expression = Callable[[Object], Any]
+_LITERALS = {"true": "`true`", "false": "`false`"}  # without backticks, JMESPath takes these for names of fields
 
 
 class UserRule:
@@ -47,17 +48,19 @@ class UserRule:
             if _truthy(self._ready(obj)):
                 return ready()
         except (ValueError, TypeError) as error:  # a function was given a field that is not there yet
-            return pending(
-                f"its wait rule cannot be evaluated: {getattr(error, 'function_name', 'a comparison')} got no fit value"
-            )
-        verdict = pending(message or f"not yet {self._ready_text}")
-        return usual if usual.status is Status.FAILED and not self._failed else verdict
+            culprit = getattr(error, "function_name", "a comparison")
+            return pending(f"its wait rule cannot be evaluated: {culprit} got no fit value")
+        if usual.status is Status.FAILED and not self._failed:
+            return usual
+        return pending(message or f"not yet {self._ready_text}")
 
 
 def _compile(row: Object, key: str) -> Expression | None:
     text = row.get(key)
-    if text is None or isinstance(text, bool):
-        return None if text is None else lambda obj: text
+    if text is None:
+        return None
+    if isinstance(text, bool):
+        return lambda obj: text
     where = f"wait_rules: {key} of the rule for {row['kind']}"
     if not isinstance(text, str):
         raise ConvoyError(f"{where} is {type_name(text)}.", "Give a JMESPath expression, true or false.")
@@ -66,7 +69,7 @@ def _compile(row: Object, key: str) -> Expression | None:
     except ImportError:
         raise missing_library("jmespath", "for wait_rules") from None
     try:
-        search: Expression = jmespath.compile({"true": "`true`", "false": "`false`"}.get(text.lower(), text)).search
+        search: Expression = jmespath.compile(_LITERALS.get(text.lower(), text)).search
     except ValueError as error:
         raise ConvoyError(
             f"{where} is not JMESPath: {one_line(str(error))}", "Write it like status.phase == 'Done'."

@@ -62,9 +62,11 @@ def missing_key(kind: str, where: str, key: str) -> Cause:
 
 def missing_dependency(message: str, namespace: str) -> Cause | None:
     if match := _MISSING.search(message):
-        return missing(_KINDS[match[1].lower()], namespace, match[2])
+        kind, name = match.groups()
+        return missing(_KINDS[kind.lower()], namespace, name)
     if match := _MISSING_KEY.search(message):
-        return missing_key(match[2], match[3], match[1])
+        key, kind, where = match.groups()
+        return missing_key(kind, where, key)
     return None
 
 

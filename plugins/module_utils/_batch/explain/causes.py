@@ -51,14 +51,20 @@ def causes_of(
         return [claim_cause(obj, evidence)]
     if ref.type in WORKLOADS:
         return _of_workload(ref, obj, verdict, owners, evidence, rerun)
-    owned = [] if is_builtin(ref) or not ref.namespace else owners.workloads(obj)
-    below = [
-        replace(c, fatal=False)
-        for workload in owned
-        for c in workload_causes(workload, owners, evidence)
-        if not c.vague
-    ]
-    return [_of_own_status(ref, obj, verdict, evidence)] if lost or not below else below
+    below = _of_owned_workloads(ref, obj, owners, evidence)
+    if below and not lost:
+        return below
+    return [_of_own_status(ref, obj, verdict, evidence)]
+
+
+def _of_owned_workloads(ref: Ref, obj: Object, owners: Owners, evidence: Evidence) -> list[Cause]:
+    """For a custom object. These causes are never fatal, since its operator may yet replace the workload."""
+    if is_builtin(ref) or not ref.namespace:
+        return []
+    causes: list[Cause] = []
+    for workload in owners.workloads(obj):
+        causes += workload_causes(workload, owners, evidence)
+    return [replace(cause, fatal=False) for cause in causes if not cause.vague]
 
 
 def _of_workload(
@@ -77,7 +83,7 @@ def _of_workload(
     again = f"then {rerun}." if ref.type == JOB else "then delete it and run again."
     cause = next((cause for cause in causes if not cause.vague), None)
     if cause is None or verdict.reason is Reason.OUT_OF_TIME:
-        log_source = next((cause.log_source for cause in causes), None)
+        log_source = causes[0].log_source if causes else None
         detail = f" {cause.text}" if cause else ""
         reason = Reason.OUT_OF_TIME if verdict.reason is Reason.OUT_OF_TIME else Reason.REPORTED
         return [
@@ -96,15 +102,13 @@ def _of_own_status(ref: Ref, obj: Object, verdict: Verdict, evidence: Evidence) 
     lost = verdict.status is Status.FAILED
     warnings = (str(event.get("message")) for event in evidence.events(obj))
     event = next((f" Last warning: {said}" for said in warnings if said not in verdict.message), "")
-    unattended = verdict.reason in (Reason.NO_STATUS, Reason.UNSEEN)
-    usual = (
-        f"Check that its controller is running, {_READY_AT_ONCE}."
-        if unattended
-        else "Fix what it reports; its controller's log has more."
-    )
+    reason, usual = Reason.REPORTED, "Fix what it reports; its controller's log has more."
+    if verdict.reason in (Reason.NO_STATUS, Reason.UNSEEN):
+        reason, usual = verdict.reason, f"Check that its controller is running, {_READY_AT_ONCE}."
+    state = "failed" if lost else "is not ready"
     return Cause(
-        verdict.reason if unattended else Reason.REPORTED,
-        f"{ref} {'failed' if lost else 'is not ready'}: {verdict.message.rstrip('.')}.{event}",
+        reason,
+        f"{ref} {state}: {verdict.message.rstrip('.')}.{event}",
         _NEXT_STEPS.get(ref.type, usual).format(kind=ref.kind),
         key=f"{ref.type} {verdict.message}",
         fatal=lost,

@@ -22,6 +22,7 @@ _REGISTRY_ADVICE = (
     (r"toomanyrequests|429", "The registry limits your pulls: log in, or use a mirror."),
     ("", "Check the name, and that the nodes can reach the registry (DNS, proxy, firewall)."),
 )
+_NO_PULL_SECRET = "FailedToRetrieveImagePullSecret"
 _DENIED = re.compile(r"code = NotFound|: not found$|manifest unknown|\b404 Not Found")
 _NO_LOGIN = re.compile(r"(?i)\bunauthorized\b|403 Forbidden|access denied|denied:|no basic auth credentials")
 _NO_PROGRAM = re.compile(r'exec: "([^"]*)".*(?:no such file or directory|executable file not found)')
@@ -57,9 +58,14 @@ class Container(NamedTuple):
         return LogSource(meta["namespace"], meta["name"], self.status["name"], previous, secrets_of(self.pod))
 
     def event(self, pattern: str) -> str:
-        own = (e for e in self.events if f"{{{self.status['name']}}}" in str(dig(e, "involvedObject", "fieldPath")))
-        messages = (str(event.get("message")).strip() for event in own)
-        return next((said for said in messages if re.search(pattern, said) and not _PROBED_THE_DEAD.search(said)), "")
+        """The message of the newest event about this container that matches; or nothing."""
+        for event in self.events:
+            if not is_about(event, self.status["name"]):
+                continue
+            said = str(event.get("message")).strip()
+            if re.search(pattern, said) and not _PROBED_THE_DEAD.search(said):
+                return said
+        return ""
 
     def has_outlived(self, earlier: Object) -> bool:
         """Whether it runs, and has done so for longer than in that earlier run."""
@@ -68,13 +74,19 @@ class Container(NamedTuple):
         return bool(started) and self.now - epoch(started) > lasted + _RUN_SLACK
 
 
+def is_about(event: Object, container: str) -> bool:
+    """An event of a Pod names its container in a path such as `spec.containers{web}`."""
+    return "{" + container + "}" in str(dig(event, "involvedObject", "fieldPath"))
+
+
 def container_cause(container: Container) -> Cause | None:
     return _cannot_start(container) or _ended(container) or _not_ready(container)
 
 
 def _cannot_start(container: Container) -> Cause | None:
     waiting = dig(container.status, "state", "waiting") or {}
-    reason, message, image = waiting.get("reason"), waiting.get("message", ""), container.spec.get("image", "")
+    reason, message = waiting.get("reason"), waiting.get("message", "")
+    image = container.spec.get("image", "")
     if reason == "InvalidImageName":
         return Cause(
             Reason.IMAGE,
@@ -101,16 +113,21 @@ def _pull_failure(container: Container, image: str, message: str) -> Cause:
     """Images that one registry refuses for one reason are one cause."""
     detail = container.event("^Failed to pull image") or message
     reason = ": ".join(detail.split(": ")[-2:]) if len(detail) > 120 else detail
-    first = image.partition("/")[0]
-    registry = first if "/" in image and re.search(r"[.:]|^localhost$", first) else "docker.io"
     step = next(step for pattern, step in _REGISTRY_ADVICE if re.search(pattern, reason, re.IGNORECASE))
-    secrets = next((e["message"] for e in container.events if e.get("reason") == "FailedToRetrieveImagePullSecret"), "")
-    if named := re.search(r"\((.*?)\)", secrets):
+    no_secret = (event["message"] for event in container.events if event.get("reason") == _NO_PULL_SECRET)
+    named = re.search(r"\((.*?)\)", next(no_secret, ""))
+    if named:
         reason += f"; the pull secret {named[1]} does not exist"
     # A pull secret that is missing may yet be made, and some registries answer 404 to a caller without a login.
     is_denied = not named and bool(_DENIED.search(detail) or _NO_LOGIN.search(detail))
     text = f"The image {image} cannot be pulled: {reason}"
-    return Cause(Reason.IMAGE, text, step, key=f"pull {registry} {step}", is_denied=is_denied)
+    return Cause(Reason.IMAGE, text, step, key=f"pull {_registry_of(image)} {step}", is_denied=is_denied)
+
+
+def _registry_of(image: str) -> str:
+    """The first part of a name is a registry only if it looks like a host."""
+    first, slash, _rest = image.partition("/")
+    return first if slash and re.search(r"[.:]|^localhost$", first) else "docker.io"
 
 
 def _lacks_program(container: Container, message: str) -> bool:
@@ -119,14 +136,15 @@ def _lacks_program(container: Container, message: str) -> bool:
     mounts = (f"{mount['mountPath'].rstrip('/')}/" for mount in entries(container.spec, "volumeMounts"))
     if not match or dig(container.status, "state", "running"):
         return False
-    if match[1].startswith("/"):
-        return not any(f"{match[1]}/".startswith(mount) for mount in mounts)
-    return "/" not in match[1] and not any("/bin/" in mount for mount in mounts)
+    program = match[1]
+    if program.startswith("/"):
+        return not any(f"{program}/".startswith(mount) for mount in mounts)
+    return "/" not in program and not any("/bin/" in mount for mount in mounts)
 
 
 def _ended(container: Container) -> Cause | None:
-    current, last = (dig(container.status, key, "terminated") for key in ("state", "lastState"))
-    ended = current or last
+    current = dig(container.status, "state", "terminated")
+    ended = current or dig(container.status, "lastState", "terminated")
     meant_to_end = container.init or container.pod["spec"].get("restartPolicy") != "Always"
     if not ended or (ended.get("exitCode") == 0 and meant_to_end):
         return None
@@ -137,7 +155,8 @@ def _ended(container: Container) -> Cause | None:
     log = container.log_source(previous=not current)
     if ended.get("reason") == "OOMKilled":
         limit = dig(container.spec, "resources", "limits", "memory")
-        text = f"{container} ran out of memory (OOMKilled{f', limit {limit}' if limit else ''})."
+        detail = f"OOMKilled, limit {limit}" if limit else "OOMKilled"
+        text = f"{container} ran out of memory ({detail})."
         return Cause(Reason.OUT_OF_MEMORY, text, "Raise its memory limit, or make it use less.", key, log_source=log)
     if ended.get("reason") in ("StartError", "ContainerCannotRun"):
         said = str(ended.get("message")).rpartition("container process: ")[2]

@@ -1,4 +1,8 @@
-"""Diagnoses in the background while we wait, and once more at the end, at a bounded cost."""
+"""Decides when the causes of pending objects are looked for.
+
+Finding them takes lists of Pods and events, which are slow in a crowded namespace. So it is done in rounds, each with
+a limit on its time and its reads: on a thread of its own during the wait, and once more at the end.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +55,9 @@ class Diagnosis:
 
     def refresh(self, pending: list[Item]) -> Round | None:
         """Takes over a finished round, and starts the next when it is due. Never blocks."""
-        self._due, found = self._due or time.monotonic() + _FIRST_AFTER, None
+        if not self._due:
+            self._due = time.monotonic() + _FIRST_AFTER
+        found = None
         if self._running and self._running.done():
             found, self._running = self._running.result(), None
             for item, causes in found.causes.items():
@@ -90,26 +96,34 @@ class Diagnosis:
         """When the budget does not reach all namespaces, they take turns."""
         evidence = Evidence(self._client.within(Deadline(SECONDS)), _selectors(list(copies.values())), self._redactor)
         owners = {item.ref.namespace: Owners(evidence, item.ref.namespace) for item in copies.values()}
-        better, found, examined = self._better_causes(), Round(), {}
-        turns = sorted(copies.items(), key=lambda pair: self._turn_of(pair[1]))
-        for original, item in turns:
+        better, found = self._better_causes(), Round()
+        examined: dict[Item, Item] = {}
+        turns = sorted(copies, key=lambda original: self._turn_of(copies[original]))
+        for original in turns:
+            item = copies[original]
             namespace = item.ref.namespace
             verdict = Verdict(item.status, item.verdict, reason=item.reason)
             causes = causes_of(item.ref, item.live, verdict, owners[namespace], evidence, self._rerun(item))
             signs = of_item(item, owners[namespace], evidence) if self._with_signs and not final else Signs()
-            must_do = namespace == turns[0][1].ref.namespace or item.status is Status.FAILED
+            first = copies[turns[0]]
+            must_do = namespace == first.ref.namespace or item.status is Status.FAILED
             if evidence.is_spent and (item.causes or not final) and not must_do:
                 continue  # what an earlier round has found says more
             item.causes = list(filter(None, (better.get(cause, cause) for cause in causes)))
-            examined[original], found.signs[original], self._examined_at[namespace] = item, signs, time.monotonic()
+            examined[original] = item
+            found.signs[original] = signs
+            self._examined_at[namespace] = time.monotonic()
         if self._with_signs and not final:
             self._operated.update(item.ref.namespace for item in copies.values() if not is_builtin(item.ref))
             found.bystanders = [of_bystanders(name, evidence) for name in self._operated & owners.keys() if name]
         self._read_logs(list(examined.values()), evidence, final)
         self.forbidden = evidence.forbidden
         for original, item in examined.items():
-            found.causes[original] = [replace(c, log=c.log or self._logs.get(c.identity, ())) for c in item.causes]
+            found.causes[original] = [self._with_log(cause) for cause in item.causes]
         return found
+
+    def _with_log(self, cause: Cause) -> Cause:
+        return replace(cause, log=cause.log or self._logs.get(cause.identity, ()))
 
     def _turn_of(self, item: Item) -> tuple[bool, float, str]:
         return item.status is not Status.FAILED, self._examined_at.get(item.ref.namespace, 0.0), item.ref.namespace
@@ -118,14 +132,17 @@ class Diagnosis:
         """For a Pod's complaint that an object of the batch is missing. An event outlives its reason."""
         better: dict[Cause, Cause | None] = {}
         for item in self._batch:
-            is_there, is_held = item.live and item.status is Status.READY, not (item.action or item.causes)
-            if is_there or is_held:
-                better[missing(*item.ref[1:])] = None if is_there else held_back(item.ref)
+            ref = item.ref
+            if item.live and item.status is Status.READY:
+                better[missing(ref.kind, ref.namespace, ref.name)] = None
+            elif not (item.action or item.causes):
+                better[missing(ref.kind, ref.namespace, ref.name)] = held_back(ref)
         return better
 
     def _read_logs(self, items: list[Item], evidence: Evidence, final: bool) -> None:
         evidence.allow(_LOGS * 4)
-        for cause, _items in [group for group in group_causes(items, fatal_first=True) if group[0].log_source][:_LOGS]:
+        with_logs = [group.cause for group in group_causes(items, fatal_first=True) if group.cause.log_source]
+        for cause in with_logs[:_LOGS]:
             wanted = final or not (cause.vague or cause.identity in self._logs)
             if wanted and cause.log_source and (lines := evidence.log(cause.log_source)):
                 self._logs[cause.identity] = tuple(lines[-LOG_LINES:])
@@ -140,8 +157,9 @@ def _selectors(items: list[Item]) -> dict[str, str]:
     by_namespace: dict[str, list[Item]] = {}
     for item in items:
         by_namespace.setdefault(item.ref.namespace, []).append(item)
-    return {
-        namespace: covering_selector([item.live for item in members if item.live and item.ref.type in WORKLOADS])
-        for namespace, members in by_namespace.items()
-        if all(item.ref.type in WORKLOADS or not item.ref.group for item in members)
-    }
+    selectors = {}
+    for namespace, members in by_namespace.items():
+        if all(item.ref.type in WORKLOADS or not item.ref.group for item in members):
+            workloads = [item.live for item in members if item.live and item.ref.type in WORKLOADS]
+            selectors[namespace] = covering_selector(workloads)
+    return selectors

@@ -61,11 +61,10 @@ class Evidence:
 
         def read() -> list[Object]:
             pages = itertools.islice(reads.pages(self._client, resource, namespace, query, metadata_only), _MOST_PAGES)
-            return [obj for page in pages for obj in page["items"]]
+            return list(itertools.chain.from_iterable(page["items"] for page in pages))
 
-        found: list[Object] | None = self._once(
-            (resource, namespace, metadata_only, *(pair for pair in query.items() if pair[1])), resource.plural, read
-        )
+        selectors = [(name, value) for name, value in query.items() if value]
+        found: list[Object] | None = self._once((resource, namespace, metadata_only, *selectors), resource.plural, read)
         return found
 
     def of_workloads(self, resource: Resource, namespace: str, metadata_only: bool = False) -> list[Object]:
@@ -86,15 +85,18 @@ class Evidence:
     def named(self, resource: Resource, namespace: str, name: str) -> Object | None:
         """An empty mapping if it does not exist; None if that is not known."""
         found = self.objects(resource, namespace)
-        return None if found is None else next((obj for obj in found if obj["metadata"]["name"] == name), {})
+        if found is None:
+            return None
+        return next((obj for obj in found if obj["metadata"]["name"] == name), {})
 
     def events(self, obj: Object) -> list[Object]:
         """Its Warning events, newest first. For a claim all of them, as its reasons for waiting are Normal."""
-        key = namespace, of_claim = obj["metadata"].get("namespace") or "default", obj.get("kind") == CLAIM
+        namespace = obj["metadata"].get("namespace") or "default"
+        of_claim = obj.get("kind") == CLAIM
+        key = namespace, of_claim
         if key not in self._events:
-            found = self.objects(
-                EVENTS, namespace, fieldSelector=f"involvedObject.kind={CLAIM}" if of_claim else "type=Warning"
-            )
+            selector = f"involvedObject.kind={CLAIM}" if of_claim else "type=Warning"
+            found = self.objects(EVENTS, namespace, fieldSelector=selector)
             self._events[key] = {}
             for event in sorted(found or [], key=event_time, reverse=True):
                 self._events[key].setdefault(dig(event, "involvedObject", "uid"), []).append(event)
@@ -106,11 +108,12 @@ class Evidence:
         for previous in (source.previous, not source.previous):
             query = {
                 "container": source.container,
-                "previous": "true" * previous,
+                "previous": "true" if previous else "",
                 "tailLines": _LOG_LINES,
                 "limitBytes": _LOG_BYTES,
             }
-            text = self._once((source[:3], previous), "Pod logs", functools.partial(self._client.text, path, query))
+            key = source.namespace, source.pod, source.container, previous
+            text = self._once(key, "Pod logs", functools.partial(self._client.text, path, query))
             if text and text.strip() and not text.startswith("unable to retrieve container logs"):
                 text = self.gate.text(source.namespace, source.secrets, text)
                 return [line for line in text.splitlines() if line.strip()]

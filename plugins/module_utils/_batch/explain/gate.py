@@ -1,7 +1,7 @@
-"""The gate for what a container has said: its log, its termination message, and the output of its probes.
+"""Masks what a container has said before we quote it: its log, its termination message, and its probes' output.
 
-A container may print any Secret of its Pod, in the batch or not. So those are learnt first, and if one cannot be read,
-its words stay here.
+A container may print any Secret of its Pod, in the batch or not. So those Secrets are read first, to learn what to
+mask. If one cannot be read, the container's words are withheld.
 """
 
 from __future__ import annotations
@@ -10,14 +10,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._base.objects import Object, clone, dig, entries
+from ..._base.objects import Object, clone, dig
 from ..secrets import Redactor
+from ..templates import container_statuses, containers_of
 
 WITHHELD = "[not shown, since the Pod's Secrets could not be read to mask them]"
 # Whatever holds one of these has a Secret's name in `name`: secretRef, secretKeyRef, a projected volume's secret.
 _REFERENCE = re.compile(r"(?i)secret(key)?(ref)?$")
 _PROBE = re.compile(r"(?s)(.*? probe [^:]*: )\s*(\S.*)")
-_STATUSES = ("initContainerStatuses", "containerStatuses")
+_PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 
 
 def secrets_of(obj: Object) -> tuple[str, ...]:
@@ -27,7 +28,9 @@ def secrets_of(obj: Object) -> tuple[str, ...]:
 
 def _named(key: str, value: Any) -> Iterator[Any]:
     if isinstance(value, dict):
-        yield from (value.get("secretName"), value.get("name") if _REFERENCE.search(key) else None)
+        yield value.get("secretName")
+        if _REFERENCE.search(key):
+            yield value.get("name")
         for inner, child in value.items():
             yield from _named(inner, child)
     elif isinstance(value, list):
@@ -58,19 +61,22 @@ class Gate:
         def passed(text: str) -> str:
             return self.text(pod["metadata"]["namespace"], secrets_of(pod), text)
 
-        status = clone(pod.get("status") or {})
-        for container in (container for key in _STATUSES for container in entries(status, key)):
+        shown_pod = {**pod, "status": clone(pod.get("status") or {})}
+        for container in container_statuses(shown_pod):
             states = [dig(container, key, "terminated") for key in ("state", "lastState")]
-            if _may_quote_environment(waiting := dig(container, "state", "waiting") or {}):
+            waiting = dig(container, "state", "waiting") or {}
+            if _may_quote_environment(waiting):
                 states.append(waiting)
             for state in states:
                 if state and state.get("message"):
                     state["message"] = passed(state["message"])
-        shown = [dict(event) for event in events]
-        for event in shown if _runs_probes(pod) else ():
-            if said := _PROBE.match(str(event.get("message"))):
-                event["message"] = said[1] + passed(said[2])
-        return {**pod, "status": status}, shown
+        shown_events = [dict(event) for event in events]
+        if _runs_probes(pod):
+            for event in shown_events:
+                if said := _PROBE.match(str(event.get("message"))):
+                    preamble, output = said.groups()
+                    event["message"] = preamble + passed(output)
+        return shown_pod, shown_events
 
 
 def _may_quote_environment(waiting: Object) -> bool:
@@ -80,5 +86,8 @@ def _may_quote_environment(waiting: Object) -> bool:
 
 def _runs_probes(pod: Object) -> bool:
     """Of a probe over the network, the kubelet reports only the code or its own error."""
-    containers = (*entries(pod, "spec", "initContainers"), *entries(pod, "spec", "containers"))
-    return any(dig(one, f"{kind}Probe", "exec") for one in containers for kind in ("readiness", "liveness", "startup"))
+    return any(map(_has_exec_probe, containers_of(pod.get("spec"))))
+
+
+def _has_exec_probe(container: Object) -> bool:
+    return any(dig(container, probe, "exec") for probe in _PROBES)

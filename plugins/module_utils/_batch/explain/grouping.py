@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ..model import Cause, Item
 
 
-def group_causes(items: list[Item], fatal_first: bool = False) -> list[tuple[Cause, list[Item]]]:
-    groups: dict[str, tuple[Cause, list[Item]]] = {}
+class CauseGroup(NamedTuple):
+    cause: Cause
+    members: list[Item]
+
+
+def group_causes(items: list[Item], fatal_first: bool = False) -> list[CauseGroup]:
+    """Of the causes that count as one, the first with a log stands for all."""
+    groups: dict[str, CauseGroup] = {}
     for item in items:
         for cause in item.causes:
-            first, members = groups.setdefault(cause.identity, (cause, []))
-            if item not in members[-1:]:
-                members.append(item)
-            if cause.log and not first.log:
-                groups[cause.identity] = cause, members
+            group = groups.get(cause.identity)
+            if group is None:
+                groups[cause.identity] = CauseGroup(cause, [item])
+                continue
+            if group.members[-1] is not item:
+                group.members.append(item)
+            if cause.log and not group.cause.log:
+                groups[cause.identity] = CauseGroup(cause, group.members)
 
-    def rank(group: tuple[Cause, list[Item]]) -> tuple[bool, bool, int, bool]:
+    def rank(group: CauseGroup) -> tuple[bool, bool, int, bool]:
         cause, members = group
         return cause.vague, fatal_first and not cause.fatal, -len(members), not cause.fatal
 

@@ -11,6 +11,7 @@ from ..._base.reasons import Reason
 from ..kinds import CLAIMS, NODES
 from ..model import Cause
 from ..readiness import nodes
+from ..templates import container_statuses
 from . import advice
 from .containers import Container, container_cause
 from .evidence import Evidence
@@ -24,6 +25,7 @@ _SCHEDULER_ADVICE = (
     ("free ports", "Free the host port, or add a node."),
 )
 _USUAL_ADVICE = "Add a node that fits, or relax the Pod's constraints."
+_ON_PREEMPTION = re.compile(r"\s*(?:no new claims to deallocate,? )?preemption:")  # the scheduler's afterword
 _SETUP_EVENTS = {
     "FailedMount": (
         Reason.STORAGE,
@@ -63,18 +65,20 @@ def pod_causes(pod: Object, owner: str, evidence: Evidence) -> list[Cause]:
         if (node := evidence.named(NODES, "", name)) and nodes.is_down(node):
             return [advice.nodes_down(owner, [name])]
     pod, events = evidence.gate.pod(pod, evidence.events(pod))
-    found = [
-        container_cause(Container(pod, owner, container, key == "initContainerStatuses", events, evidence.now()))
-        for key in ("initContainerStatuses", "containerStatuses")
-        for container in entries(pod, "status", key)
-    ]
-    causes = [cause for cause in found if cause]
-    return [cause for cause in causes if not cause.vague] or causes or list(_not_started(pod, owner, events))
+    causes = []
+    for key, is_init in (("initContainerStatuses", True), ("containerStatuses", False)):
+        for reported in entries(pod, "status", key):
+            if cause := container_cause(Container(pod, owner, reported, is_init, events, evidence.now())):
+                causes.append(cause)
+    if not causes:
+        return list(_not_started(pod, owner, events))
+    return [cause for cause in causes if not cause.vague] or causes
 
 
 def _is_unattended(pod: Object, now: float) -> bool:
     """Whether its node is worth a look. Of a node that is lost, Kubernetes marks only each Pod's Ready as false."""
-    statuses, age = entries(pod, "status", "containerStatuses"), now - epoch(pod["metadata"]["creationTimestamp"])
+    statuses = entries(pod, "status", "containerStatuses")
+    age = now - epoch(pod["metadata"]["creationTimestamp"])
     if not statuses:
         return age > _REPORT_SECONDS
     is_stuck = dig(pod, "status", "phase") == "Pending" and age > _STUCK_SECONDS
@@ -83,18 +87,17 @@ def _is_unattended(pod: Object, now: float) -> bool:
 
 def _unscheduled(pod: Object, owner: str, evidence: Evidence) -> Iterator[Cause]:
     namespace, scheduled = pod["metadata"]["namespace"], condition(pod, "PodScheduled")
-    message = re.split(r"\s*(?:no new claims to deallocate,? )?preemption:", scheduled.get("message", ""))[0].rstrip(
-        ". "
-    )
-    of_claims = list(_claims(pod, evidence)) if not message or re.search("(?i)claim|volume", message) else []
+    message = _ON_PREEMPTION.split(scheduled.get("message", ""))[0].rstrip(". ")
+    may_be_of_storage = not message or re.search("(?i)claim|volume", message)
+    of_claims = list(_claims(pod, evidence)) if may_be_of_storage else []
     if of_claims:
         yield from of_claims
     elif dependency := advice.missing_dependency(message, namespace):
         yield dependency
-    elif gates := [gate["name"] for gate in entries(pod, "spec", "schedulingGates")]:
+    elif gates := entries(pod, "spec", "schedulingGates"):
         yield Cause(
             Reason.UNSCHEDULABLE,
-            f"Pods of {owner} wait at the scheduling gate {gates[0]}.",
+            f"Pods of {owner} wait at the scheduling gate {gates[0]['name']}.",
             "Check the controller that lifts it.",
         )
     elif "taint" in message and (down := nodes.down_for(pod["spec"], evidence.objects(NODES, "") or [])):
@@ -126,27 +129,31 @@ def _claims(pod: Object, evidence: Evidence) -> Iterator[Cause]:
 
 
 def _not_started(pod: Object, owner: str, events: list[Object]) -> Iterator[Cause]:
-    statuses = [*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses")]
-    started = any(dig(status, "state", "running") or dig(status, "state", "terminated") for status in statuses)
-    setup = [] if started else [event for event in events if event.get("reason") in _SETUP_EVENTS]
-    # After a while the kubelet adds a summary of its timeout, which says less than the first refusal.
-    if setup := [event for event in setup if "timed out waiting" not in str(event.get("message"))] or setup:
-        yield from {
-            cause.identity: cause for cause in (_setup_cause(pod, owner, event) for event in reversed(setup))
-        }.values()
-        return
-    gates = (gate["conditionType"] for gate in entries(pod, "spec", "readinessGates"))
-    if started and (closed := [gate for gate in gates if not is_true(condition(pod, gate))]):
-        yield Cause(
-            Reason.PROBE,
-            f"Pods of {owner} wait for the readiness gate {closed[0]}.",
-            "Check the controller that sets it.",
-        )
-    elif not started:
-        step = (
-            f"If it is pulling a large image, raise wait_timeout; otherwise check the node {pod['spec']['nodeName']}."
-        )
+    statuses = container_statuses(pod)
+    if any(dig(status, "state", "running") or dig(status, "state", "terminated") for status in statuses):
+        gates = (gate["conditionType"] for gate in entries(pod, "spec", "readinessGates"))
+        closed = [gate for gate in gates if not is_true(condition(pod, gate))]
+        if closed:
+            text = f"Pods of {owner} wait for the readiness gate {closed[0]}."
+            yield Cause(Reason.PROBE, text, "Check the controller that sets it.")
+    elif causes := _setup_causes(pod, owner, events):
+        yield from causes
+    else:
+        node = pod["spec"]["nodeName"]
+        step = f"If it is pulling a large image, raise wait_timeout; otherwise check the node {node}."
         yield Cause(Reason.SLOW, f"Pods of {owner} are still being set up.", step, key="being set up", vague=True)
+
+
+def _setup_causes(pod: Object, owner: str, events: list[Object]) -> list[Cause]:
+    """Oldest first, each in the words of its newest event."""
+    setup = [event for event in events if event.get("reason") in _SETUP_EVENTS]
+    # After a while the kubelet adds a summary of its timeout, which says less than the first refusal.
+    refusals = [event for event in setup if "timed out waiting" not in str(event.get("message"))]
+    causes = {}
+    for event in reversed(refusals or setup):
+        cause = _setup_cause(pod, owner, event)
+        causes[cause.identity] = cause
+    return list(causes.values())
 
 
 def _setup_cause(pod: Object, owner: str, event: Object) -> Cause:
@@ -154,11 +161,11 @@ def _setup_cause(pod: Object, owner: str, event: Object) -> Cause:
     if dependency := advice.missing_dependency(message, namespace):
         return dependency
     if match := re.search(r'volume "([^"]+)".*non-existent (config|secret) key: (\S+)', message):
-        volume = next((volume for volume in entries(pod, "spec", "volumes") if volume["name"] == match[1]), {})
+        volume_name, source, key = match.groups()
+        volume = next((volume for volume in entries(pod, "spec", "volumes") if volume["name"] == volume_name), {})
         if name := dig(volume, "configMap", "name") or dig(volume, "secret", "secretName"):
-            return advice.missing_key(
-                "ConfigMap" if match[2] == "config" else "Secret", f"{namespace}/{name}", match[3]
-            )
+            kind = "ConfigMap" if source == "config" else "Secret"
+            return advice.missing_key(kind, f"{namespace}/{name}", key)
     reason, problem, step = _SETUP_EVENTS[event["reason"]]
     general = re.sub(r"[0-9a-f-]{20,}|\d+", "", message.replace(pod["metadata"]["name"], ""))
     return Cause(reason, f"A Pod of {owner} {problem}: {message}", step, key=general)

@@ -1,4 +1,8 @@
-"""Finds workloads that look ready only because a crashing container has not crashed yet, or not again."""
+"""Finds workloads that look ready only because a crashing container has not crashed yet, or not again.
+
+Kubernetes calls a container without a readiness probe ready as soon as it runs, and so for a moment in each turn of a
+crash loop. Such a container has to stay up for some seconds before its workload is believed.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,8 @@ class Steadiness:
         with ThreadPoolExecutor(_THREADS) as pool:
             for members, seen in zip(by_namespace.values(), pool.map(self._look, by_namespace.items())):
                 for item, obj in members.items():
-                    if self._has_just_changed(obj) if isinstance(seen, Blindness) else item in seen:
+                    is_unsteady = self._has_just_changed(obj) if isinstance(seen, Blindness) else item in seen
+                    if is_unsteady:
                         found.add(item)
                         continue
                     self._steady[item] = revision(obj)
@@ -54,7 +59,11 @@ class Steadiness:
                 break
         if not evidence.is_complete:
             return evidence.blindness
-        return {item for item in members if any(_is_unsteady(pod, evidence.now(), has_time) for pod in pods[item])}
+        unsteady = set()
+        for item in members:
+            if any(_is_unsteady(pod, evidence.now(), has_time) for pod in pods[item]):
+                unsteady.add(item)
+        return unsteady
 
     def _has_just_changed(self, workload: Object) -> bool:
         """Without its Pods there is only its own status, which a crash loop keeps changing."""
@@ -78,6 +87,14 @@ def _status_time(obj: Object) -> float:
     return max((epoch(entry.get("time")) for entry in writes), default=0.0)
 
 
+def _seconds_to_prove(status: Object, lag: float, has_time: bool) -> float:
+    """How long a container must have run. Once time is up, only one that has restarted is doubted."""
+    has_restarted = status.get("restartCount")
+    if not has_time:
+        return STEADY_SECONDS if has_restarted else 0
+    return (STEADY_SECONDS if has_restarted else FIRST_START_SECONDS) + 2 * lag
+
+
 def _is_unsteady(pod: Object, now: float, has_time: bool) -> bool:
     if dig(pod, "status", "phase") != "Running" or pod["spec"].get("restartPolicy") != "Always":
         return False
@@ -91,8 +108,9 @@ def _is_unsteady(pod: Object, now: float, has_time: bool) -> bool:
     # A busy kubelet that was late in telling of the start will be as late in telling of a crash.
     lag = min(max(_status_time(pod) - max(starts, default=now) - 1, 0), _MOST_LAG)
     for status, started in zip(statuses, starts):
-        needed = STEADY_SECONDS if status.get("restartCount") else FIRST_START_SECONDS * has_time
+        if status["name"] in probed:
+            continue
         # One that is not running has ended, and the workload's status lags behind.
-        if status["name"] not in probed and (not started or now - started < needed + 2 * lag * has_time):
+        if not started or now - started < _seconds_to_prove(status, lag, has_time):
             return True
     return False

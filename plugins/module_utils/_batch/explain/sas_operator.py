@@ -1,4 +1,8 @@
-"""The few decisive lines among the many that SAS's deployment operator reports, and their remedies."""
+"""Why a SASDeployment is not done.
+
+SAS's deployment operator reports a failure in many lines, in the object's status and in the log of its reconcile Pod.
+This picks the few that say what went wrong, and adds the remedy where one is known.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +10,13 @@ import json
 import re
 from collections.abc import Iterable
 
-from ..._base.objects import Object, dig, entries, ref_of
+from ..._base.objects import Object, dig, ref_of
 from ..._base.reasons import Reason
 from ..kinds import DEPLOYMENTS, PODS, SAS_CHECKSUM
 from ..model import Cause, LogSource
 from ..readiness.sas_deployment import newest_reconcile_pod, state_of
 from ..readiness.verdict import Verdict
+from ..templates import container_statuses
 from .evidence import Evidence
 from .gate import secrets_of
 from .pods import pod_causes
@@ -26,6 +31,7 @@ _TROUBLE = re.compile(
     r"|not found|does not apply)\b"
 )
 _OPERATION = re.compile(r"^Operation '.*' failed$")
+_CAUSED_BY = re.compile(r"(?i)caused by:$")
 _SKEW = r"client \((?P<client>\d+\.\d+)[^)]*\) and server \((?P<server>\d+\.\d+)[^)]*\) exceeds"
 _REMEDIES = (
     (
@@ -46,19 +52,18 @@ _REMEDIES = (
 
 
 def decisive_lines(texts: Iterable[str]) -> list[str]:
-    lines = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+    lines = [line.strip() for line in "\n".join(texts).splitlines() if line.strip()]
     found = []
-    for index, line in enumerate(lines):
-        if _NOISE.search(line) or _OPERATION.match(line):
+    for previous, line, following in zip(["", *lines], lines, [*lines[1:], ""]):
+        if _NOISE.search(line) or _OPERATION.match(line) or _CAUSED_BY.fullmatch(line):
             continue
-        before_failed_step = lines[index + 1 : index + 2] and lines[index + 1].startswith("Step failed")
-        after_caused_by = index and re.search(r"(?i)caused by:$", lines[index - 1])
-        if (_TROUBLE.search(line) or before_failed_step or after_caused_by) and not re.fullmatch(
-            r"(?i)caused by:", line
-        ):
+        if _TROUBLE.search(line) or following.startswith("Step failed") or _CAUSED_BY.search(previous):
             found.append(line)
+    if found:
+        return list(dict.fromkeys(found))
     # The first failed operation is the innermost; the others only pass its failure on.
-    return list(dict.fromkeys(found)) or [line for line in lines if _OPERATION.match(line)][:1] or lines[-2:]
+    operations = [line for line in lines if _OPERATION.match(line)]
+    return operations[:1] or lines[-2:]
 
 
 def reason_in(said: str) -> Reason:
@@ -87,17 +92,26 @@ def failure(obj: Object, log: list[str]) -> Cause:
     from_log = [
         line for line in decisive_lines(log_messages(log)) if _TROUBLE.search(line) and not _OPERATION.match(line)
     ]
-    lines = list(dict.fromkeys([*(line for line in lines if not (from_log and _OPERATION.match(line))), *from_log]))
+    if from_log:  # it says more than the name of the operation that failed
+        lines = [line for line in lines if not _OPERATION.match(line)]
+    lines = list(dict.fromkeys([*lines, *from_log]))
     step = f"Fix that, then blank the annotation {SAS_CHECKSUM} to make the operator try again."
-    for pattern, remedy in _REMEDIES:
-        if match := next(filter(None, (re.search(pattern, line) for line in lines)), None):
-            step = remedy.format(**match.groupdict())
-            shown = lines[:_MOST_LINES]
-            lines = shown if match.string in shown else [*shown[:-1], match.string]
-            break
+    if known := _known_trouble(lines):
+        line, step = known
+        shown = lines[:_MOST_LINES]
+        lines = shown if line in shown else [*shown[:-1], line]
     release = f"{dig(obj, 'spec', 'cadenceName')} {dig(obj, 'spec', 'cadenceVersion')}"
     text = f"{ref_of(obj)} ({release}) is FAILED" + (":" if lines else ", and the operator gives no reason.")
     return Cause(reason_in("\n".join(lines)), text, step, fatal=True, log=tuple(lines[:_MOST_LINES]))
+
+
+def _known_trouble(lines: list[str]) -> tuple[str, str] | None:
+    """A line for which there is a remedy, and that remedy."""
+    for pattern, remedy in _REMEDIES:
+        for line in lines:
+            if match := re.search(pattern, line):
+                return line, remedy.format(**match.groupdict())
+    return None
 
 
 def sas_causes(obj: Object, verdict: Verdict, evidence: Evidence) -> list[Cause]:
@@ -110,18 +124,13 @@ def sas_causes(obj: Object, verdict: Verdict, evidence: Evidence) -> list[Cause]
         return [failure(obj, log)]
     if log:  # the operator tries several times, so this is not yet the verdict
         lines = tuple(decisive_lines(log_messages(log))[:_MOST_LINES])
-        return [
-            Cause(
-                failure(obj, log).reason,
-                f"The operator's last attempt at {ref} failed, and it will try again:",
-                failure(obj, log).next_step,
-                log=lines,
-            )
-        ]
-    if pod and (
-        causes := [cause for cause in pod_causes(pod, "the operator's reconcile Job", evidence) if not cause.vague]
-    ):
-        return causes
+        attempt = failure(obj, log)
+        text = f"The operator's last attempt at {ref} failed, and it will try again:"
+        return [Cause(attempt.reason, text, attempt.next_step, log=lines)]
+    if pod:
+        causes = [cause for cause in pod_causes(pod, "the operator's reconcile Job", evidence) if not cause.vague]
+        if causes:
+            return causes
     return [
         Cause(
             Reason.SLOW,
@@ -133,8 +142,8 @@ def sas_causes(obj: Object, verdict: Verdict, evidence: Evidence) -> list[Cause]
 
 
 def _log_source(pod: Object) -> LogSource:
-    statuses = [*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses")]
-    ended = next((s for s in statuses if dig(s, "state", "terminated", "exitCode")), pod["spec"]["containers"][0])
+    failed = (status for status in container_statuses(pod) if dig(status, "state", "terminated", "exitCode"))
+    ended = next(failed, pod["spec"]["containers"][0])
     return LogSource(pod["metadata"]["namespace"], pod["metadata"]["name"], ended["name"], False, secrets_of(pod))
 
 

@@ -1,4 +1,8 @@
-"""What the Pods behind an object show of its progress: how far they have come, and whether waiting is in order."""
+"""Reads from the Pods behind an object whether it is getting anywhere, for `give_up_after`.
+
+A workload's status looks the same while a large image is being pulled and while nothing will ever happen. Its Pods
+tell these apart: by the milestones that they have reached, by what is under way, and by their crashes.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ from ..._base.reasons import Reason
 from ..kinds import EVENTS, JOB, PODS, SAS_DEPLOYMENT, WORKLOADS, is_builtin
 from ..model import Cause, Item
 from ..readiness.sas_deployment import RECONCILE_PREFIX
+from .containers import is_about
 from .evidence import Blindness, Evidence, event_time
 from .pods import pod_causes
 from .workloads import Owners, is_well, selector_of
@@ -93,7 +98,7 @@ def _gist(message: str) -> str:
 
 def _at_most_one(reached: Counter[str]) -> dict[str, int]:
     """A Job's failed Pods stay, and one more of them is no progress."""
-    return {milestone: min(number, 1) for milestone, number in reached.items()}
+    return {milestone: min(times, 1) for milestone, times in reached.items()}
 
 
 def _is_of_a_job(pod: Object) -> bool:
@@ -104,7 +109,11 @@ def _pods_of_jobs(item: Item, obj: Object, owners: Owners, evidence: Evidence) -
     if item.ref.type == SAS_DEPLOYMENT:
         pods = evidence.objects(PODS, item.ref.namespace) or []
         return [pod for pod in pods if pod["metadata"]["name"].startswith(RECONCILE_PREFIX)]
-    return [pod for job in owners.workloads(obj) if ref_of(job).type == JOB for pod in owners.pods(job)]
+    pods = []
+    for workload in owners.workloads(obj):
+        if ref_of(workload).type == JOB:
+            pods += owners.pods(workload)
+    return pods
 
 
 def _runs_to_an_end(pod: Object, now: float) -> bool:
@@ -171,21 +180,35 @@ def _allowance(spec: Object, status: Object) -> int:
 def _is_being_set_up(pod: Object, evidence: Evidence) -> bool:
     now, scheduled = evidence.now(), condition(pod, "PodScheduled")
     if not dig(pod, "spec", "nodeName"):
-        events = (event for reason in _SCALE_UP_EVENTS for event in _events(pod, reason, evidence))
-        return any(now - event_time(event) < _SCALE_UP_SECONDS for event in events)
-    # The init containers run one by one, and the others all wait for them.
-    turn = [(spec, status) for spec, status in _containers(pod) if not _has_passed(spec, status)]
-    turn = turn[:1] if turn and turn[0][0] in entries(pod, "spec", "initContainers") else turn
-    creating = [
-        spec["name"] for spec, status in turn if not status or dig(status, "state", "waiting", "reason") in _CREATING
-    ]
+        return _is_node_coming(pod, now, evidence)
+    creating = _being_created(pod)
     if not creating:
         return False
-    pulls = (str(dig(event, "involvedObject", "fieldPath")) for event in _events(pod, "Pulling", evidence))
-    if any(f"{{{name}}}" in path for path in pulls for name in creating):
-        return True
+    for pull in _events(pod, "Pulling", evidence):
+        if any(is_about(pull, name) for name in creating):
+            return True
     refusals = [event for event in evidence.events(pod) if event.get("reason") != "FailedScheduling"]
     return not refusals and now - epoch(scheduled.get("lastTransitionTime")) < _SETUP_SECONDS
+
+
+def _is_node_coming(pod: Object, now: float, evidence: Evidence) -> bool:
+    for reason in _SCALE_UP_EVENTS:
+        if any(now - event_time(event) < _SCALE_UP_SECONDS for event in _events(pod, reason, evidence)):
+            return True
+    return False
+
+
+def _being_created(pod: Object) -> list[str]:
+    """The names of the containers whose turn it is, and that the kubelet is still creating."""
+    names = []
+    for spec, status in _containers(pod):
+        if _has_passed(spec, status):
+            continue
+        if not status or dig(status, "state", "waiting", "reason") in _CREATING:
+            names.append(spec["name"])
+        if spec in entries(pod, "spec", "initContainers"):
+            break  # the init containers run one by one, and the others all wait for them
+    return names
 
 
 def _has_passed(spec: Object, status: Object) -> bool:
@@ -202,18 +225,23 @@ def _events(pod: Object, reason: str, evidence: Evidence) -> list[Object]:
 def _is_stopping_pods(workload: Object, evidence: Evidence) -> bool:
     """An earlier Pod may have to go before the next can come."""
     labels, now = selector_of(workload).items(), evidence.now()
-    return bool(labels) and any(
-        epoch(pod["metadata"].get("deletionTimestamp")) + _STOP_SLACK > now
-        and labels <= (pod["metadata"].get("labels") or {}).items()
-        for pod in evidence.of_workloads(PODS, workload["metadata"]["namespace"])
-        if "deletionTimestamp" in pod["metadata"]
-    )
+    if not labels:
+        return False
+    for pod in evidence.of_workloads(PODS, workload["metadata"]["namespace"]):
+        meta = pod["metadata"]
+        is_stopping = "deletionTimestamp" in meta and epoch(meta["deletionTimestamp"]) + _STOP_SLACK > now
+        if is_stopping and labels <= (meta.get("labels") or {}).items():
+            return True
+    return False
 
 
 def _doom(name: str, pods: list[Object], evidence: Evidence) -> Cause | None:
-    found = None
+    """The registry's refusal, if every Pod has met one."""
+    denial = None
     for pod in pods:
-        found = None if is_well(pod) else next((c for c in pod_causes(pod, name, evidence) if c.is_denied), None)
-        if found is None:
-            break
-    return found
+        if is_well(pod):
+            return None
+        denial = next((cause for cause in pod_causes(pod, name, evidence) if cause.is_denied), None)
+        if denial is None:
+            return None
+    return denial

@@ -16,7 +16,7 @@ def blocking_claims(workload: Object, evidence: Evidence) -> list[Cause]:
     causes = []
     for volume in entries(workload, "spec", "template", "spec", "volumes"):
         name = dig(volume, "persistentVolumeClaim", "claimName")
-        claim = name and evidence.named(CLAIMS, workload["metadata"]["namespace"], name)
+        claim = evidence.named(CLAIMS, workload["metadata"]["namespace"], name) if name else None
         if claim and dig(claim, "status", "phase") == "Pending":
             storage_class = evidence.named(STORAGE_CLASSES, "", dig(claim, "spec", "storageClassName"))
             if storage_class is not None and storage_class.get("volumeBindingMode") != "WaitForFirstConsumer":
@@ -49,9 +49,8 @@ def claim_cause(claim: Object, evidence: Evidence) -> Cause:
     storage_class = evidence.named(STORAGE_CLASSES, "", name)
     if storage_class == {}:
         others = some(other["metadata"]["name"] for other in evidence.objects(STORAGE_CLASSES, "") or [])
-        text = f"{ref} is Pending: its StorageClass {name} does not exist" + (
-            f" (there is {others})." if others else "."
-        )
+        hint = f" (there is {others})" if others else ""
+        text = f"{ref} is Pending: its StorageClass {name} does not exist{hint}."
         return Cause(Reason.STORAGE, text, CREATE_IT, key=f"no class {name}")
     events = evidence.events(claim)
     warning = next((event for event in events if event.get("type") == "Warning"), None)

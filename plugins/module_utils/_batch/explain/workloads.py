@@ -14,6 +14,7 @@ from .storage import blocking_claims
 
 _REVISION = "deployment.kubernetes.io/revision"
 _PODS_EXAMINED = 20  # of one workload; its Pods are alike
+_MOST_COVERED = 50  # workloads, by one selector
 
 
 def selector_of(obj: Object) -> dict[str, str]:
@@ -25,9 +26,12 @@ def selector_of(obj: Object) -> dict[str, str]:
 def covering_selector(workloads: list[Object]) -> str:
     """One selector for the Pods of a few workloads, which spares a list of a crowded namespace. May be empty."""
     selectors = [selector_of(obj) for obj in workloads]
-    for key in selectors[0] if 0 < len(selectors) <= 50 else ():
+    if not selectors or len(selectors) > _MOST_COVERED:
+        return ""
+    for key in selectors[0]:
         if all(key in selector for selector in selectors):
-            return f"{key} in ({','.join(sorted({selector[key] for selector in selectors}))})"
+            values = sorted({selector[key] for selector in selectors})
+            return f"{key} in ({','.join(values)})"
     return ""
 
 
@@ -55,12 +59,11 @@ class Owners:
         parents = [workload]
         if kind == DEPLOYMENT:
             current = dig(workload, "metadata", "annotations", _REVISION)
-            parents = [
-                rs
-                for rs in self._owned(REPLICA_SETS, workload)
-                if dig(rs, "metadata", "annotations", _REVISION) == current
-            ]
-        pods = [pod for parent in parents for pod in self._owned(PODS, parent) if _is_current(pod, workload)]
+            replica_sets = self._owned(REPLICA_SETS, workload)
+            parents = [one for one in replica_sets if dig(one, "metadata", "annotations", _REVISION) == current]
+        pods: list[Object] = []
+        for parent in parents:
+            pods += [pod for pod in self._owned(PODS, parent) if _is_current(pod, workload)]
         if kind != JOB:
             pods = [pod for pod in pods if not pod["metadata"].get("deletionTimestamp")]
         return sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
@@ -69,7 +72,10 @@ class Owners:
         return [pod for pod in self._owned(PODS, workload) if not _is_current(pod, workload)]
 
     def workloads(self, owner: Object) -> list[Object]:
-        return [obj for resource in (DEPLOYMENTS, STATEFUL_SETS, JOBS, PODS) for obj in self._owned(resource, owner)]
+        owned: list[Object] = []
+        for resource in (DEPLOYMENTS, STATEFUL_SETS, JOBS, PODS):
+            owned += self._owned(resource, owner)
+        return owned
 
 
 def _is_current(pod: Object, workload: Object) -> bool:
@@ -93,15 +99,26 @@ def workload_causes(workload: Object, owners: Owners, evidence: Evidence, unstea
     ref = ref_of(workload)
     pods = owners.pods(workload)
     unwell = [pod for pod in pods if unsteady or not is_well(pod)][:_PODS_EXAMINED]
-    causes = [cause for pod in unwell for cause in pod_causes(pod, str(ref), evidence)]
+    causes: list[Cause] = []
+    for pod in unwell:
+        causes += pod_causes(pod, str(ref), evidence)
     if refusal := _refusal(workload, pods, evidence):
         causes.insert(0, pods_refused(str(ref), refusal, ref.namespace))
     if all(cause.vague for cause in causes):
         causes += blocking_claims(workload, evidence)
     if not causes and ref.type == STATEFUL_SET:
         causes = [_blocked_rollout(ref, pod) for pod in owners.outdated_pods(workload) if not is_well(pod)][:1]
-    distinct = list({cause.identity: cause for cause in reversed(causes)}.values())[::-1]
+    distinct = _distinct(causes)
     return [cause for cause in distinct if not cause.vague] or distinct[:1]
+
+
+def _distinct(causes: list[Cause]) -> list[Cause]:
+    """Each in the words of its first mention, and in the place of its last."""
+    by_identity: dict[str, Cause] = {}
+    for cause in causes:
+        first = by_identity.pop(cause.identity, cause)
+        by_identity[cause.identity] = first
+    return list(by_identity.values())
 
 
 def _refusal(workload: Object, pods: list[Object], evidence: Evidence) -> str:
@@ -110,8 +127,10 @@ def _refusal(workload: Object, pods: list[Object], evidence: Evidence) -> str:
     newest_pod = max((pod["metadata"]["creationTimestamp"] for pod in pods), default="")
     refusals = (event for event in evidence.events(workload) if event.get("reason") == "FailedCreate")
     wanted = dig(workload, "spec", "replicas") or dig(workload, "status", "desiredNumberScheduled") or 1
-    current = (e for e in refusals if len(pods) < wanted and (e.get("lastTimestamp") or "") >= newest_pod)
-    return next((str(event.get("message")) for event in current), "")
+    for event in refusals:
+        if len(pods) < wanted and (event.get("lastTimestamp") or "") >= newest_pod:
+            return str(event.get("message"))
+    return ""
 
 
 def _blocked_rollout(ref: Ref, pod: Object) -> Cause:

@@ -43,7 +43,10 @@ class Changes:
     @functools.cached_property
     def _veil(self) -> Veil:
         """A value that is a secret in one object is one in all. Unchanged objects add only their Secrets to that."""
-        objects = [side for item in self._items if item.changed for side in self.sides(item) if side]
+        objects: list[Object] = []
+        for item in self._items:
+            if item.changed:
+                objects += filter(None, self.sides(item))
         objects += [item.live for item in self._items if not item.changed and item.live and is_sensitive(item.live)]
         return Veil([], objects, [item.ref for item in self._items])
 
@@ -62,7 +65,8 @@ class Changes:
 
     def sides(self, item: Item) -> tuple[Object, Object]:
         is_gone = item.action in (Action.DELETED, Action.PRUNED)
-        before, after = (clone(content(obj)) if obj else {} for obj in (item.before, None if is_gone else item.written))
+        before = clone(content(item.before)) if item.before else {}
+        after = clone(content(item.written)) if item.written and not is_gone else {}
         if before and after and not dig(item.written, "metadata", "uid"):
             after = _with_defaults(after, before)  # it was not tried on the server
         for side in filter(None, (before, after)):
@@ -75,15 +79,19 @@ class Changes:
 
 def between(before: Object, after: Object, veil: Veil | None) -> list[FieldChange]:
     """Without a veil, no value is shown."""
-    shown = veil.pair(before, after) if veil else (_blank(before), _blank(after))
-    return list(_changes(_Both(before, shown[0]), _Both(after, shown[1]), (), ()))
+    old, new = veil.pair(before, after) if veil else (_blank(before), _blank(after))
+    return list(_changes(_Both(before, shown=old), _Both(after, shown=new), (), ()))
 
 
 def remove_hidden(obj: Object, options: ReportOptions) -> None:
     """Higher indexes first, so that each index means what it meant in the whole list."""
-    by_index = sorted(options.hidden_fields, key=lambda path: [step if isinstance(step, int) else -1 for step in path])
+    by_index = sorted(options.hidden_fields, key=_indexes)
     for path in reversed(by_index):
         paths.remove(obj, path)
+
+
+def _indexes(path: Path) -> list[int]:
+    return [step if isinstance(step, int) else -1 for step in path]
 
 
 def _with_defaults(declared: Any, live: Any, field: str = "") -> Any:
@@ -107,6 +115,9 @@ class _Both(NamedTuple):
     real: Any
     shown: Any
 
+    def is_a(self, kind: type) -> bool:
+        return isinstance(self.real, kind) and isinstance(self.shown, kind)
+
     def at(self, slot: str | int) -> _Both:
         if isinstance(self.real, dict) and slot not in self.real:
             return _ABSENT
@@ -119,11 +130,10 @@ _ABSENT = _Both(MISSING, MISSING)
 def _changes(old: _Both, new: _Both, path: Path, pointer: tuple[str | int, ...]) -> Iterator[FieldChange]:
     if same(old.real, new.real):
         return
-    parts = (old.real, new.real, old.shown, new.shown)
-    if all(isinstance(part, dict) for part in parts):
+    if old.is_a(dict) and new.is_a(dict):
         for key in {**old.real, **new.real}:
             yield from _changes(old.at(key), new.at(key), (*path, key), (*pointer, key))
-    elif all(isinstance(part, list) for part in parts) and (steps := _steps(old.real, new.real)):
+    elif old.is_a(list) and new.is_a(list) and (steps := _steps(old.real, new.real)):
         before, after = steps
         for index in reversed(range(len(before))):
             if before[index] not in after:
@@ -137,9 +147,24 @@ def _changes(old: _Both, new: _Both, path: Path, pointer: tuple[str | int, ...])
 
 def _steps(old: list[Any], new: list[Any]) -> tuple[list[paths.Step], list[paths.Step]] | None:
     """What each entry of two lists goes by. None if they can only be told as a whole."""
-    names = [[dig(entry, "name") for entry in side] for side in (old, new)]
-    if all(isinstance(name, str) and side.count(name) == 1 for side in names for name in side):
-        in_both = [[name for name in side if name in other] for side, other in zip(names, reversed(names))]
-        if in_both[0] == in_both[1]:
-            return [Entry.of({"name": name}) for name in names[0]], [Entry.of({"name": name}) for name in names[1]]
-    return (list(range(len(old))), list(range(len(new)))) if len(old) == len(new) else None
+    old_names = [dig(entry, "name") for entry in old]
+    new_names = [dig(entry, "name") for entry in new]
+    if _are_unique(old_names) and _are_unique(new_names) and _in_same_order(old_names, new_names):
+        return _by_name(old_names), _by_name(new_names)
+    if len(old) == len(new):
+        return list(range(len(old))), list(range(len(new)))
+    return None
+
+
+def _are_unique(names: list[Any]) -> bool:
+    return all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+
+
+def _in_same_order(old: list[str], new: list[str]) -> bool:
+    """As far as both have them."""
+    staying = [name for name in old if name in new]
+    return staying == [name for name in new if name in old]
+
+
+def _by_name(names: list[str]) -> list[paths.Step]:
+    return [Entry.of({"name": name}) for name in names]

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..._base.objects import Object
 from ..._base.words import count, some
-from ..explain.grouping import group_causes
+from ..explain.grouping import CauseGroup, group_causes
 from ..model import Action, Cause, Item, Status
 
 MOST_OBJECTS = 10  # beyond that, `objects` has one example for each of the first causes
@@ -19,19 +19,25 @@ _NAMES = 3
 _STEP = 2000  # a next step may quote the cluster, and may hold a command that must stay whole
 _GOING = (Action.DELETED, Action.PRUNED)
 
-Groups = list[tuple[Cause, list[Item]]]
+Groups = list[CauseGroup]
 Shorten = Callable[[str, int], str]
 
 
 def ranked(troubled: list[Item], timed_out: bool) -> Groups:
     """When something failed for good, that ended the task; what was merely still starting is no cause."""
     groups = group_causes(troubled, fatal_first=not timed_out)
-    return groups if timed_out else [group for group in groups if not group[0].vague] or groups
+    if timed_out:
+        return groups
+    return [group for group in groups if not group.cause.vague] or groups
 
 
 def naming(limit: str, groups: Groups) -> Groups:
     """A next step that says to wait longer must name the limit that has ended this wait."""
-    return [(replace(cause, next_step=cause.next_step.replace(USUAL_LIMIT, limit)), items) for cause, items in groups]
+    named = []
+    for cause, members in groups:
+        step = cause.next_step.replace(USUAL_LIMIT, limit)
+        named.append(CauseGroup(replace(cause, next_step=step), members))
+    return named
 
 
 def examples(troubled: list[Item], groups: Groups) -> list[Item]:
@@ -76,25 +82,31 @@ def message(groups: Groups, short: Shorten) -> list[str]:
 
 def _affected(cause: Cause, members: list[Item]) -> list[str]:
     """The names that the cause does not show already."""
-    lines, shown = [], set(re.findall(r"(?=\b([A-Z]\w+ [\w./:-]*\w))", cause.text))
+    shown = set(re.findall(r"(?=\b([A-Z]\w+ [\w./:-]*\w))", cause.text))
     direct = [str(item.ref) for item in members if not item.is_held]
-    if others := [name for name in direct if name not in shown]:
-        lines.append(f"  {'Also affects' if len(others) < len(direct) else 'Holds up'} {some(others, 2)}.")
-    if held := [str(item.ref) for item in members if item.is_held]:
+    held = [str(item.ref) for item in members if item.is_held]
+    others = [name for name in direct if name not in shown]
+    lines = []
+    if others:
+        verb = "Also affects" if len(others) < len(direct) else "Holds up"
+        lines.append(f"  {verb} {some(others, 2)}.")
+    if held:
         lines.append(f"  Held back, and untouched: {some(held, _NAMES)}.")
     return lines
 
 
 def records(groups: Groups, short: Shorten, is_capped: bool = True) -> list[Object]:
     """Only a support bundle, which nobody prints, gets all of them."""
+    longest = 420 if is_capped else _STEP
     listed = []
     for index, (cause, members) in enumerate(groups[:MOST_CAUSES] if is_capped else groups):
+        named = members[:_NAMES] if is_capped else members
         record: Object = {
             "reason": cause.reason.value,
-            "cause": short(cause.text, 420 if is_capped else _STEP),
+            "cause": short(cause.text, longest),
             "next_step": short(cause.next_step, _STEP),
             "count": len(members),
-            "objects": [str(item.ref) for item in (members[:_NAMES] if is_capped else members)],
+            "objects": [str(item.ref) for item in named],
         }
         if cause.log and (index < _FULL_CAUSES or not is_capped):
             record["log"] = [short(line, 200) for line in cause.log]

@@ -24,7 +24,8 @@ def lines(items: list[Item], check_mode: bool) -> list[str]:
     found = [f"{removes} from {some(names)}: {fields}" for fields, names in by_fields.items()]
     if len(found) > _MOST_LINES:
         found[_MOST_LINES:] = [f"and {count(len(found) - _MOST_LINES, 'more such line')}; see objects in the result"]
-    if pruned := [str(item.ref) for item in items if item.action is Action.PRUNED and not item.troubled]:
+    pruned = [str(item.ref) for item in items if item.action is Action.PRUNED and not item.troubled]
+    if pruned:
         found.append(f"{prunes} {some(pruned, _MOST_LINES)}")
     return found
 
@@ -40,15 +41,17 @@ def removed_fields(item: Item) -> list[str]:
 
 def _removed(before: Any, after: Any, path: paths.Path = ()) -> list[paths.Path]:
     if after is paths.MISSING:
-        return [(*path, key) for key in before] if isinstance(before, dict) and path[-1] in _FREE_MAPS else [path]
+        if isinstance(before, dict) and path[-1] in _FREE_MAPS:
+            return [(*path, key) for key in before]
+        return [path]
     if before == after:
         return []
     steps = [step for (step,) in paths.expand(before, (paths.ANY,))]
+    gone: list[paths.Path] = []
     if isinstance(before, list) and isinstance(after, list) and len(before) != len(after):
         # Entries without a name have shifted, so they are told by their value.
-        shifted = [(*path, step) for step in steps if isinstance(step, int) and before[step] not in after]
+        gone = [(*path, step) for step in steps if isinstance(step, int) and before[step] not in after]
         steps = [step for step in steps if not isinstance(step, int)]
-    else:
-        shifted = []
-    inner = (_removed(paths.get(before, (step,)), paths.get(after, (step,)), (*path, step)) for step in steps)
-    return [*shifted, *(gone for found in inner for gone in found)]
+    for step in steps:
+        gone += _removed(paths.get(before, (step,)), paths.get(after, (step,)), (*path, step))
+    return gone

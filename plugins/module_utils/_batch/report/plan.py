@@ -17,9 +17,14 @@ from ..model import Action, Item
 from . import losses
 from .changes import Changes, FieldChange
 
-_MOST_NAMES, _MOST_LINES, _MOST_OF_ONE, _MOST_OF_A_FILE, _WIDTH = 20, 120, 24, 12, 100
+_MOST_NAMES = 20
+_MOST_LINES = 120
+_MOST_OF_ONE = 24  # lines for one object
+_MOST_OF_A_FILE = 12  # lines for one long text in it
+_WIDTH = 100
 _HASHED = re.compile(r"(.+)-[a-z0-9]{10}")  # as kustomize and append_hash name them
 _NOT_GONE = "not gone"
+_TALLY_ORDER = (*(action.value for action in Action), _NOT_GONE)
 _ACTS = {"deleted": "would delete", "recreated": "would recreate", "restarted": "would restart"}
 
 
@@ -31,9 +36,14 @@ def act_of(item: Item) -> str:
 
 
 def tally(items: list[Item], check_mode: bool) -> str:
-    words = Counter(_NOT_GONE if _stays(item) else (item.action or Action.SKIPPED).value for item in items)
-    numbers = ", ".join(f"{words[word]} {word}" for word in (*(one.value for one in Action), _NOT_GONE) if words[word])
-    return f"{'plan for ' * check_mode}{count(len(items), 'object')}: {numbers}"
+    words = Counter(map(_tally_word, items))
+    numbers = ", ".join(f"{words[word]} {word}" for word in _TALLY_ORDER if words[word])
+    line = f"{count(len(items), 'object')}: {numbers}"
+    return f"plan for {line}" if check_mode else line
+
+
+def _tally_word(item: Item) -> str:
+    return _NOT_GONE if _stays(item) else (item.action or Action.SKIPPED).value
 
 
 def _stays(item: Item) -> bool:
@@ -44,7 +54,8 @@ def dangers(items: list[Item], check_mode: bool) -> list[str]:
     """These name no value."""
     lines = losses.lines(items, check_mode)
     for act, conditional in _ACTS.items():
-        if names := [str(item.ref) for item in items if item.changed and act_of(item) == act and not _stays(item)]:
+        names = [str(item.ref) for item in items if item.changed and act_of(item) == act and not _stays(item)]
+        if names:
             lines.append(f"{conditional if check_mode else act} {some(names, _MOST_NAMES)}")
     return lines
 
@@ -59,7 +70,8 @@ def details(items: list[Item], changes: Changes) -> list[str]:
         if len(lines) >= _MOST_LINES:
             return [*lines, f"and {count(len(updated) - index, 'more object')}; see patch in the result's objects"]
         if old := earlier.get(item):
-            before, after = changes.sides(old)[0], changes.sides(item)[1]
+            before, _ = changes.sides(old)
+            _, after = changes.sides(item)
             found = changes.between({**before, "metadata": after["metadata"]}, after)
             lines.append(f"would replace {old.ref} with {item.ref.name}")
         else:
@@ -70,7 +82,10 @@ def details(items: list[Item], changes: Changes) -> list[str]:
 
 
 def fields(changes: list[FieldChange]) -> list[str]:
-    return [f"    {line}" for line in capped([line for change in changes for line in _described(change)], _MOST_OF_ONE)]
+    lines: list[str] = []
+    for change in changes:
+        lines += _described(change)
+    return [f"    {line}" for line in capped(lines, _MOST_OF_ONE)]
 
 
 def _predecessors(items: list[Item]) -> dict[Item, Item]:
@@ -78,7 +93,7 @@ def _predecessors(items: list[Item]) -> dict[Item, Item]:
 
     def stem(item: Item) -> object:
         match = _HASHED.fullmatch(item.ref.name) if item.ref.type in ("ConfigMap", "Secret") else None
-        return match and item.ref._replace(name=match[1])
+        return item.ref._replace(name=match[1]) if match else None
 
     pruned = {stem(item): item for item in items if item.action is Action.PRUNED and stem(item)}
     return {item: pruned[stem(item)] for item in items if item.action is Action.CREATED and stem(item) in pruned}
@@ -99,17 +114,24 @@ def _described(change: FieldChange) -> Iterator[str]:
 
 
 def _changed_lines(old: str, new: str) -> Iterator[str]:
-    """A file that is one long line, as JSON often is, is cut at its commas."""
-    before, after = (text.splitlines() if "\n" in text.strip() else text.split(",") for text in (old, new))
-    changed = [line for line in list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:] if line[0] != "@"]
-    yield from (f"{line[0]} {clip(one_line(line[1:]), 2 * _WIDTH)}" for line in changed)
+    diff = list(difflib.unified_diff(_pieces(old), _pieces(new), n=0, lineterm=""))
+    changed = [line for line in diff[2:] if not line.startswith("@")]  # without the headers of the files and hunks
+    for line in changed:
+        sign, text = line[0], line[1:]
+        yield f"{sign} {clip(one_line(text), 2 * _WIDTH)}"
     if not changed:
         yield "only in what is hidden, or in line ends"
 
 
+def _pieces(text: str) -> list[str]:
+    """A file that is one long line, as JSON often is, is cut at its commas."""
+    return text.splitlines() if "\n" in text.strip() else text.split(",")
+
+
 def _is_hidden(value: Any) -> bool:
     if isinstance(value, (dict, list)):
-        return bool(value) and all(map(_is_hidden, value.values() if isinstance(value, dict) else value))
+        children = value.values() if isinstance(value, dict) else value
+        return bool(children) and all(map(_is_hidden, children))
     return isinstance(value, str) and bool(re.fullmatch(r"\[hidden(, \w+)?\]", value))
 
 

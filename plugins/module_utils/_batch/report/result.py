@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ..._base import paths
 from ..._base.objects import Object
 from ..._base.words import clip, count, one_line, some
+from ..explain.grouping import CauseGroup
 from ..model import Action, Cause, Field, Item, Status
 from ..options import ReportOptions
 from ..secrets import Redactor, scrub_refusal
@@ -56,25 +57,26 @@ class TaskReport:
     def build(self, tell: Callable[[str], None] | None = None) -> Object:
         outcome = self._outcome
         told = self._tell_changes(tell) if outcome.tells_changes else None
-        outcome.warnings += outcome.undoing.warnings if outcome.undoing else []
+        if outcome.undoing:
+            outcome.warnings += outcome.undoing.warnings
         troubled = [item for item in self._items if item.troubled]
         groups = failure.naming(outcome.limit, failure.ranked(troubled, outcome.timed_out))
-        causes = [(outcome.cause, []), *groups] if outcome.cause else groups
+        causes = [CauseGroup(outcome.cause, []), *groups] if outcome.cause else groups
         result: Object = {
             "changed": any(item.changed for item in self._items),
             "summary": self._summary(),
             "causes": failure.records(causes, self._short, is_capped=not self._options.all_causes),
             "warnings": self._warnings(),
-            **({} if told is None else {"plan": told}),
-            **outcome.extra,
         }
+        if told is not None:
+            result["plan"] = told
+        result.update(outcome.extra)
         lines = [self._redactor.mask(outcome.error)] if outcome.error else []
         if troubled:
-            lines += [
-                failure.headline(outcome.units or self._items, outcome.seconds, outcome.verb, outcome.noun),
-                *failure.message(groups, self._short),
-            ]
-            lines += filter(None, [outcome.remark])
+            lines.append(failure.headline(outcome.units or self._items, outcome.seconds, outcome.verb, outcome.noun))
+            lines += failure.message(groups, self._short)
+            if outcome.remark:
+                lines.append(outcome.remark)
         if outcome.undoing:
             lines += map(self._redactor.mask, outcome.undoing.lines())
             result["rollback"] = self._redactor.mask_all(outcome.undoing.as_result())
@@ -85,7 +87,8 @@ class TaskReport:
                 result["result"] = shown.identity(self._items[0])
         else:
             result.update(self._success())
-            result["warnings"] += [f"continue_on_error: {lines[0]} See causes."] if troubled else []
+            if troubled:
+                result["warnings"].append(f"continue_on_error: {lines[0]} See causes.")
         return {**result, "msg": "\n".join(lines) or outcome.tally or self._tally(result["summary"])}
 
     def _tell_changes(self, tell: Callable[[str], None] | None) -> list[str]:
@@ -108,12 +111,11 @@ class TaskReport:
         result: Object = {"objects": [self._record(item, 420) for item in self._items]}
         if not self._outcome.with_objects:
             return result
-        for key in ("left", "taken"):
-            result[key] = [
-                {"object": str(item.ref), "field": paths.render(path), "manager": manager}
-                for item in self._items
-                for path, manager in getattr(item, key)
-            ]
+        result["left"], result["taken"] = [], []
+        for item in self._items:
+            if item.left or item.taken:
+                result["left"] += _field_records(item, item.left)
+                result["taken"] += _field_records(item, item.taken)
         declared = [item for item in self._items if item.document.body] or self._items
         if len(declared) == 1:
             result.update(self._as_kubernetes_core(declared[0]))
@@ -146,13 +148,17 @@ class TaskReport:
             return "delete"
         if self._options.explicit_apply:
             return "apply"
-        return "create" if item.action is Action.CREATED else "replace" if self._outcome.replacing else "update"
+        if item.action is Action.CREATED:
+            return "create"
+        return "replace" if self._outcome.replacing else "update"
 
     def _record(self, item: Item, most: int) -> Object:
-        has_patch = item.changed and self._outcome.tells_changes
-        patch = [change.as_operation() for change in self._changes.of(item)] if has_patch else []
+        patch: Object = {}
+        if item.changed and self._outcome.tells_changes:
+            operations = [change.as_operation() for change in self._changes.of(item)]
+            patch = {"patch": self._redactor.mask_all(operations)}
         return {
-            **({"patch": self._redactor.mask_all(patch)} if has_patch else {}),
+            **patch,
             "api_version": item.api_version,
             "kind": item.ref.kind,
             "namespace": item.ref.namespace,
@@ -164,12 +170,12 @@ class TaskReport:
 
     def _summary(self) -> dict[str, int]:
         """`failed` counts both an object that was refused and one that failed afterwards."""
-        actions, statuses = Counter(map(_action, self._items)), Counter(item.status for item in self._items)
-        return {
-            "total": len(self._items),
-            **{action.value: actions[action] for action in Action},
-            **{status.value: statuses[status] for status in Status},
-        }
+        actions = Counter(map(_action, self._items))
+        statuses = Counter(item.status for item in self._items)
+        summary = {"total": len(self._items)}
+        summary.update((action.value, actions[action]) for action in Action)
+        summary.update((status.value, statuses[status]) for status in Status)
+        return summary
 
     def _tally(self, summary: dict[str, int]) -> str:
         parts = [
@@ -177,9 +183,9 @@ class TaskReport:
         ]
         if self._outcome.verb == "deleted":
             parts = [part.replace("ready", "gone") for part in parts]
-        return (
-            f"{count(summary['total'], 'object')}: {', '.join(parts)}." if parts else "The definition holds no objects."
-        )
+        if not parts:
+            return "The definition holds no objects."
+        return f"{count(summary['total'], 'object')}: {', '.join(parts)}."
 
     def _warnings(self) -> list[str]:
         by_text: dict[str, list[str]] = {}
@@ -191,8 +197,9 @@ class TaskReport:
             *dict.fromkeys(self._outcome.warnings),
             *(f"{some(names, 2)}: {text}" for text, names in by_text.items()),
         ]
-        rest = [f"{len(lines) - _MOST_WARNINGS} more warnings are not shown."] if len(lines) > _MOST_WARNINGS else []
-        return [*lines[:_MOST_WARNINGS], *rest]
+        if len(lines) <= _MOST_WARNINGS:
+            return lines
+        return [*lines[:_MOST_WARNINGS], f"{len(lines) - _MOST_WARNINGS} more warnings are not shown."]
 
     def _warning_text(self, item: Item, text: str) -> str:
         return self._short(scrub_refusal(text, item.document.body) if item.document.body else text, 500)
@@ -203,8 +210,17 @@ class TaskReport:
 
 def _reason(troubled: list[Item], overall: int = 0) -> Object:
     """Of the first request that the server refused, in the words of its status line, as kubernetes.core gives it."""
-    statuses = (overall, *(cause.status for item in troubled for cause in item.causes))
-    return next(({"reason": _REASONS[status]} for status in statuses if status in _REASONS), {})
+    statuses = [overall]
+    for item in troubled:
+        statuses += [cause.status for cause in item.causes]
+    for status in statuses:
+        if status in _REASONS:
+            return {"reason": _REASONS[status]}
+    return {}
+
+
+def _field_records(item: Item, fields: list[Field]) -> list[Object]:
+    return [{"object": str(item.ref), "field": paths.render(path), "manager": manager} for path, manager in fields]
 
 
 def _action(item: Item) -> Action:
@@ -216,14 +232,13 @@ def _message(item: Item) -> str:
         return item.note
     if item.troubled and item.causes and (item.action in (Action.FAILED, Action.SKIPPED) or not item.verdict):
         return item.causes[0].text
-    removed = losses.removed_fields(item)
-    parts = (
-        item.verdict,
-        item.note,
-        f"removed {some(removed, 6)}" if removed else "",
-        f"took {_by_manager(item.taken, 'from')}" if item.taken else "",
-        f"left {_by_manager(item.left, 'to')}" if item.left else "",
-    )
+    parts = [item.verdict, item.note]
+    if removed := losses.removed_fields(item):
+        parts.append(f"removed {some(removed, 6)}")
+    if item.taken:
+        parts.append(f"took {_by_manager(item.taken, 'from')}")
+    if item.left:
+        parts.append(f"left {_by_manager(item.left, 'to')}")
     return "; ".join(filter(None, parts))
 
 

@@ -21,7 +21,9 @@ def result_object(item: Item, options: ReportOptions, redactor: Redactor) -> Obj
 
 
 def identity(item: Item) -> Object:
-    meta = {"name": item.ref.name, **({"namespace": item.ref.namespace} if item.ref.namespace else {})}
+    meta = {"name": item.ref.name}
+    if item.ref.namespace:
+        meta["namespace"] = item.ref.namespace
     return {"apiVersion": item.api_version, "kind": item.ref.kind, "metadata": meta}
 
 

@@ -8,6 +8,9 @@ from ..._base.objects import Object, Ref
 from ..._base.words import clip, some
 from ..model import Item
 
+_HEADS = {"undone": "Rolled back", "partial": "Rolled back in part", "failed": "The rollback failed"}
+_MOST_NAMES = 5
+
 
 @dataclass
 class Undoing:
@@ -24,27 +27,36 @@ class Undoing:
         troubled = [item for item in items if item.troubled]
         self.is_ready = bool(items) and not troubled
         if troubled:
-            cause = next((f" {cause.text} {cause.next_step}" for item in troubled for cause in item.causes), "")
-            self.trouble = f"The earlier state is not ready: {some(str(item.ref) for item in troubled)}.{cause}".strip()
+            text = f"The earlier state is not ready: {some(str(item.ref) for item in troubled)}."
+            first_causes = [item.causes[0] for item in troubled if item.causes]
+            if first_causes:
+                cause = first_causes[0]
+                text += f" {cause.text} {cause.next_step}"
+            self.trouble = text.strip()
 
     @property
     def outcome(self) -> str:
         if self.refusal or not (self.restored or self.removed or self.kept or self.trouble):
             return "skipped"
-        return "failed" if self.trouble else "undone" if self.is_whole else "partial"
+        if self.trouble:
+            return "failed"
+        return "undone" if self.is_whole else "partial"
 
     def lines(self) -> list[str]:
         if self.outcome == "skipped":
             return [f"Not rolled back: {self.refusal or 'nothing had been changed.'}"]
         acts = {"restored": self.restored, "removed": self.removed}
-        done = "; ".join(f"{act} {some(map(str, refs), 5)}" for act, refs in acts.items() if refs) or "nothing changed"
-        head = {"undone": "Rolled back", "partial": "Rolled back in part", "failed": "The rollback failed"}[
-            self.outcome
-        ]
+        done = "; ".join(f"{act} {some(map(str, refs), _MOST_NAMES)}" for act, refs in acts.items() if refs)
+        head = f"{_HEADS[self.outcome]}: {done or 'nothing changed'}."
+        if self.is_ready:
+            head += " That is ready again."
         kept = [f"  Kept {ref}: {clip(why, 300)}." for ref, why in self.kept.items()]
-        rest = [f"  And {len(kept) - 5} more; see rollback in the result."] if len(kept) > 5 else []
-        ending = [f"  {clip(self.trouble, 800)}"] if self.trouble else []
-        return [f"{head}: {done}.{' That is ready again.' * self.is_ready}", *kept[:5], *rest, *ending]
+        lines = [head, *kept[:_MOST_NAMES]]
+        if len(kept) > _MOST_NAMES:
+            lines.append(f"  And {len(kept) - _MOST_NAMES} more; see rollback in the result.")
+        if self.trouble:
+            lines.append(f"  {clip(self.trouble, 800)}")
+        return lines
 
     def as_result(self) -> Object:
         return {

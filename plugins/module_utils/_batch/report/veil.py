@@ -1,4 +1,8 @@
-"""Masks whole objects for a reviewer. It would rather hide too much. A hidden change still shows."""
+"""Masks the secrets in whole objects and logs, for diffs, plans and support bundles.
+
+Kubernetes marks only Secrets as secret, yet passwords also sit in ConfigMaps, variables and arguments. So this goes by
+names and shapes as well, and would rather hide too much. A value that is hidden still shows whether it has changed.
+"""
 
 from __future__ import annotations
 
@@ -61,17 +65,7 @@ class Veil:
     def __init__(self, all_values: list[Object], objects: list[Object], others: Iterable[Ref] = ()) -> None:
         """Helm values and objects, of before and after. Of `others` only the names matter."""
         objects = [obj for obj in objects if ref_of(obj).type != CRD]
-        found = {text for obj in objects if is_sensitive(obj) for text in secret_texts(obj)}
-        in_secrets = "\n".join(found)
-        for values in all_values:
-            given = (text for _name, text, _is_credential in _leaves(values))
-            secret = (text for text in given if len(text) >= _SHORTEST_WORD and text in in_secrets)
-            found.update(form for text in secret for form in forms(text))
-            found.update(form for text in credential_words.in_values(values) for form in forms(text))
-        for name, text, is_credential in (leaf for obj in objects for leaf in _leaves(obj)):
-            found.update(
-                forms(text) if is_credential and not _DIGEST.search(name) else _in_text(_BARE_KEY.sub("", text))
-            )
+        found = _secrets_in(all_values, objects)
         # What is part of an object's name is public, and a mask in that name would give it away.
         names = "\n".join(f"{ref.namespace}/{ref.name}" for ref in (*map(ref_of, objects), *others))
         words = {text for text in found if len(text) >= _SHORTEST_WORD and text not in names}
@@ -86,10 +80,12 @@ class Veil:
             paths.remove(side, ("metadata", "annotations", LAST_APPLIED))
         if ref_of(before or after or {"kind": ""}).type == CRD:
             return sides  # a schema is full of such names, and has no values
-        lines = [{(name, line) for name, text, _ in _leaves(side) for line in text.splitlines()} for side in sides]
-        for side, others, word in zip(sides, reversed(lines), ("before", "after")):
+        old, new = sides
+        old_lines, new_lines = _named_lines(old), _named_lines(new)
+        for side, other_lines, word in ((old, new_lines, "before"), (new, old_lines, "after")):
+            others = other_lines if old and new else None
             for holder, key, name, is_credential in list(_slots(side)):
-                holder[key] = self._masked(holder[key], name, is_credential, others if all(sides) else None, word)
+                holder[key] = self._masked(holder[key], name, is_credential, others, word)
         return sides
 
     def text(self, text: str, harmless_in: Callable[[str], Set[str]]) -> str:
@@ -110,20 +106,22 @@ class Veil:
         for line in text.splitlines():
             is_below = line.startswith(block)
             if not is_below:
-                start = _BLOCK.fullmatch(line)
-                block = (f"{start[1]} ", f"{start[1]}- ") if start and _names_one(start[2]) else ()
+                block = _block_below(line)
             mark = MASK if others is None or (name, line) in others else f"[hidden, {word}]"
-            shown.append(
-                mark
-                if is_credential or is_below or "PRIVATE KEY" in text
-                else self._line(line, named).replace(MASK, mark)
-            )
+            if is_credential or is_below or "PRIVATE KEY" in text:
+                shown.append(mark)
+            else:
+                shown.append(self._line(line, named).replace(MASK, mark))
         if shown == text.splitlines():
             return value
-        return "\n".join(dict.fromkeys(shown) if is_credential else shown) + "\n" * text.endswith("\n")
+        if is_credential:
+            shown = list(dict.fromkeys(shown))
+        ending = "\n" if text.endswith("\n") else ""
+        return "\n".join(shown) + ending
 
     def _line(self, line: str, named: set[str], spared: Set[str] = frozenset()) -> str:
-        short = {*_in_text(line), *(word for word in (*self._short, *named) if word in line)} - {*_NO_SECRETS, MASK, ""}
+        known = (word for word in (*self._short, *named) if word in line)
+        short = {*_in_text(line), *known} - {*_NO_SECRETS, MASK, ""}
         line = self._needles.replace(line, MASK)
         for pattern in _IN_PLACE:
             line = pattern.sub(rf"\g<1>{MASK}", line)
@@ -132,10 +130,50 @@ class Veil:
         return _LOOKS_SECRET.sub(MASK, line)
 
 
+def _secrets_in(all_values: list[Object], objects: list[Object]) -> set[str]:
+    """Every text that is or looks like a secret, in each form in which it might be printed."""
+    found: set[str] = set()
+    for obj in filter(is_sensitive, objects):
+        found.update(secret_texts(obj))
+    in_secrets = "\n".join(found)
+    for values in all_values:
+        for _name, text, _is_credential in _leaves(values):
+            if len(text) >= _SHORTEST_WORD and text in in_secrets:
+                found.update(forms(text))
+        for text in credential_words.in_values(values):
+            found.update(forms(text))
+    for obj in objects:
+        for name, text, is_credential in _leaves(obj):
+            if is_credential and not _DIGEST.search(name):
+                found.update(forms(text))
+            else:
+                found.update(_in_text(_BARE_KEY.sub("", text)))
+    return found
+
+
+def _named_lines(obj: Object) -> set[tuple[str, str]]:
+    """Each line of each value, with the name that the value goes by."""
+    lines = set()
+    for name, text, _is_credential in _leaves(obj):
+        for line in text.splitlines():
+            lines.add((name, line))
+    return lines
+
+
+def _block_below(line: str) -> tuple[str, ...]:
+    """How the lines of its value begin, if this line is a credential's name alone."""
+    start = _BLOCK.fullmatch(line)
+    if not start:
+        return ()
+    indent, name = start.groups()
+    return (f"{indent} ", f"{indent}- ") if _names_one(name) else ()
+
+
 def _in_text(text: str) -> Iterator[str]:
     yield from (found for found in credential_words.in_text(text) if found not in ("|", "|-", ">", ">-"))
     yield from (value for flag, value in _FLAG.findall(text) if value and _names_one(flag))
-    yield from (found.strip() for groups in _FURTHER.findall(text) for found in groups if found.strip())
+    for groups in _FURTHER.findall(text):
+        yield from (found.strip() for found in groups if found.strip())
     for name, value, word, following in _SETTING.findall(text):
         if (name and _names_one(name) and value[0] not in "|>") or word.lower() in _WITHOUT_A_SIGN:
             yield (value or following).strip("\"'")
@@ -143,6 +181,15 @@ def _in_text(text: str) -> Iterator[str]:
 
 def _names_one(name: str, is_inside_one: bool = False) -> bool:
     return credential_words.names_one(name, is_inside_one) or bool(_ALSO_A_NAME.search(name))
+
+
+def _asks_for_one(argument: str) -> bool:
+    """Whether it is a flag such as `--password`, whose value is the next of a container's args."""
+    match = _FLAG.fullmatch(argument)
+    if not match:
+        return False
+    flag, value = match.groups()
+    return not value and _names_one(flag)
 
 
 def _leaves(tree: Any) -> Iterator[tuple[str, str, bool]]:
@@ -157,8 +204,8 @@ def _slots(tree: Any, above: str = "", is_inside: bool = False) -> Iterator[tupl
             is_selector = key == "key" and not _SELECTS_A_KEY.isdisjoint(tree)
             is_credential = bool(_DIGEST.search(name)) or (_names_one(name, is_inside) and not is_selector)
         else:
-            flag = _FLAG.fullmatch(str(tree[key - 1])) if key else None  # as in a container's args
-            name, is_credential = above, is_inside or bool(flag and not flag[2] and _names_one(flag[1]))
+            name = above
+            is_credential = is_inside or (key > 0 and _asks_for_one(str(tree[key - 1])))
         if isinstance(child, (dict, list)):
             yield from _slots(child, name, is_credential)
         elif child not in (None, "") and not isinstance(child, bool):

@@ -32,9 +32,7 @@ def try_pod(trial: Trial, item: Item) -> Object | None:
         item.warn("its Pods were not rehearsed, as their Namespace does not exist yet.")
         return None
     try:
-        pod: Object = trial.cluster.client.request(
-            "POST", PODS.path(namespace), _pod(trial, item), {"dryRun": "All"}
-        ).body
+        reply = trial.cluster.client.request("POST", PODS.path(namespace), _pod(trial, item), {"dryRun": "All"})
     except ConvoyError as error:
         said = re.sub(r'^[Pp]ods? "[^"]*" is \w+: ', "", without_echoes(str(error), False))
         if not isinstance(error, ApiError) or error.transient or error.webhook or re.search(_NOT_OURS_TO_TRY, said):
@@ -48,6 +46,7 @@ def try_pod(trial: Trial, item: Item) -> Object | None:
         elif "exceeded quota" not in said:  # old Pods may make room, so the sums decide that
             trial.refuse(item, pods_refused(str(item.ref), said, namespace))
         return None
+    pod: Object = reply.body
     return pod
 
 

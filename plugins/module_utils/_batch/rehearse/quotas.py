@@ -56,7 +56,7 @@ def _quotas(trial: Trial, namespace: str, members: list[Item]) -> list[Object]:
         for item in members:
             item.warn(f"the quotas of its Namespace could not be read: {error.problem.rstrip('.')}.")
     for item in trial.items:
-        if item.ref[:3] == ("", QUOTAS.kind, namespace) and item.written:
+        if item.ref.namespace == namespace and item.ref.type == QUOTAS.kind and item.written:
             found[item.ref.name] = {**item.written, "status": dig(found.get(item.ref.name), "status")}
     return list(found.values())
 
@@ -78,16 +78,17 @@ def _judge(trial: Trial, needs: Mapping[Item, _Need], room: Fraction, resource: 
     most = sum((need.most for need in needs.values()), _NONE)
     for item, need in needs.items():
         if need.least > max(room + freed + min(need.growth, _NONE), _NONE):
-            step = _STEP + " Or let an old Pod go first, with maxUnavailable: 1." * (item.ref.type == DEPLOYMENT)
-            trial.refuse(
-                item, Cause(Reason.PODS_REFUSED, f"To start one new Pod, {item.ref} needs {said(need.least)}.", step)
-            )
+            step = _STEP
+            if item.ref.type == DEPLOYMENT:
+                step += " Or let an old Pod go first, with maxUnavailable: 1."
+            text = f"To start one new Pod, {item.ref} needs {said(need.least)}."
+            trial.refuse(item, Cause(Reason.PODS_REFUSED, text, step))
         elif need.most > 0 and most > room:
             item.warn(f"it may be slow: at their peak, the changes need {said(most)}.")
 
 
 def _need(item: Item, pod: Object | None, resource: str) -> _Need:
-    declared, earlier = (templates.template_of(obj) for obj in (item.written, item.before))
+    declared, earlier = templates.template_of(item.written), templates.template_of(item.before)
     each = _usage(pod or declared, resource)
     # What admission adds to the new Pods, it has most likely added to the old.
     old = _usage(earlier, resource) + each - _usage(declared, resource) if item.before else _NONE
@@ -117,14 +118,17 @@ def _count(obj: Object | None, item: Item) -> int:
 def _share(value: object, replicas: int) -> Fraction:
     """A number of Pods, or a percentage of them."""
     text = str(value)
-    return (amount(text.rstrip("%")) or _NONE) * (Fraction(replicas, 100) if text.endswith("%") else 1)
+    given = amount(text.rstrip("%")) or _NONE
+    return given * Fraction(replicas, 100) if text.endswith("%") else given
 
 
 def _usage(pod: Object, resource: str) -> Fraction:
     """Init containers run one by one before the others, so only the largest counts, and only if it is larger."""
     if resource in ("pods", "count/pods"):
         return Fraction(1)
-    section, _dot, name = (f"requests.{resource}" if resource in _MEANS_REQUESTS else resource).partition(".")
+    if resource in _MEANS_REQUESTS:
+        resource = f"requests.{resource}"
+    section, _dot, name = resource.partition(".")
 
     def of(container: Object) -> Fraction:
         given = dig(container, "resources", section, name)

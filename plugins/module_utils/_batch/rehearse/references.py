@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..._base.errors import ConvoyError
 from ..._base.objects import Object, Ref, dig, entries
@@ -19,12 +19,15 @@ _RESOURCES = {resource.kind: resource for resource in (SECRETS, CONFIG_MAPS, CLA
 
 def check_references(trial: Trial, workloads: list[Item]) -> None:
     claims = [item for item in trial.items if item.ref.type == CLAIM and item.action is Action.CREATED]
-    needs = {item: [use for use in _uses(item) if not use.is_optional] for item in (*workloads, *claims)}
+    needs = {item: _required(_uses(item)) for item in (*workloads, *claims)}
     for item in trial.items:  # its Pods run on, and the next one would not start
         if item not in needs and item.ref.type in templates.ROLLING:
-            read = (use for use in templates.uses(item.live, item.ref.namespace) if not use.is_optional)
+            read = _required(templates.uses(item.live, item.ref.namespace))
             needs[item] = [use for use in read if use.ref in trial.by_ref and trial.by_ref[use.ref].changed]
-    outside = list({use.ref for uses in needs.values() for use in uses} - trial.by_ref.keys())
+    named: set[Ref] = set()
+    for uses in needs.values():
+        named.update(use.ref for use in uses)
+    outside = list(named - trial.by_ref.keys())
     found = dict(zip(outside, trial.cluster.workers.map(functools.partial(_find, trial), outside)))
     for item, uses in needs.items():
         for use in uses:
@@ -36,6 +39,10 @@ def check_references(trial: Trial, workloads: list[Item]) -> None:
                 item.warn(f"it needs {use.ref}, which is neither in this task nor in the cluster.")
             elif use.key and use.key not in templates.data_of(obj):
                 item.warn(f"it needs the key {use.key}, which {use.ref} lacks.")
+
+
+def _required(uses: Iterable[Use]) -> list[Use]:
+    return [use for use in uses if not use.is_optional]
 
 
 def _check_member(trial: Trial, item: Item, use: Use, member: Item) -> None:
@@ -52,10 +59,14 @@ def _uses(item: Item) -> Iterator[Use]:
     obj, namespace = item.written, item.ref.namespace
     yield from templates.uses(obj, namespace)
     for secret in entries(templates.template_of(obj), "spec", "imagePullSecrets"):
-        yield Use(Ref("", SECRETS.kind, namespace, str(secret.get("name"))), "", not secret.get("name"), False)
-    for claim in [obj] if item.ref.type == CLAIM else entries(obj, "spec", "volumeClaimTemplates"):
-        if (name := dig(claim, "spec", "storageClassName")) and not dig(claim, "spec", "volumeName"):
-            yield Use(Ref(STORAGE_CLASSES.group, STORAGE_CLASSES.kind, "", name), "", False, False)
+        ref = Ref("", SECRETS.kind, namespace, str(secret.get("name")))
+        yield Use(ref, key="", is_optional=not secret.get("name"), is_read_once=False)
+    claims = [obj] if item.ref.type == CLAIM else entries(obj, "spec", "volumeClaimTemplates")
+    for claim in claims:
+        name = dig(claim, "spec", "storageClassName")
+        if name and not dig(claim, "spec", "volumeName"):
+            ref = Ref(STORAGE_CLASSES.group, STORAGE_CLASSES.kind, "", name)
+            yield Use(ref, key="", is_optional=False, is_read_once=False)
 
 
 def _find(trial: Trial, ref: Ref) -> Object | ConvoyError | None:

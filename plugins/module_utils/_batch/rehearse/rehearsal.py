@@ -17,15 +17,14 @@ def examine(cluster: Cluster, items: list[Item]) -> None:
     trial = Trial(cluster, items)
     workloads = [item for item in items if item.changed and templates.template_of(item.written)]
     starting = [item for item in workloads if _starts_pods(item)]
-    pods: dict[Item, Object | None] = dict(
-        zip(starting, cluster.workers.map(lambda one: try_pod(trial, one), starting))
-    )
+    admitted = cluster.workers.map(lambda item: try_pod(trial, item), starting)
+    pods: dict[Item, Object | None] = dict(zip(starting, admitted))
     check_quotas(trial, {item: pods.get(item) for item in workloads})
     check_references(trial, starting)
     trial.conclude()
 
 
 def _starts_pods(item: Item) -> bool:
-    replicas, earlier = (dig(obj, "spec", "replicas") for obj in (item.written, item.before))
+    replicas, earlier = dig(item.written, "spec", "replicas"), dig(item.before, "spec", "replicas")
     is_new = item.is_recreated or templates.template_of(item.before) != templates.template_of(item.written)
     return replicas != 0 and (is_new or replicas != earlier)

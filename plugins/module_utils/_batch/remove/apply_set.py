@@ -7,6 +7,7 @@ before the first member is written and narrowed only after pruning, so an interr
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ class Place(NamedTuple):
 class ApplySet:
     def __init__(self, cluster: Cluster, options: WriteOptions, namespace: str, warnings: list[str]) -> None:
         """`namespace` is the task's option, which may be empty."""
-        self._is_placed, namespace = bool(namespace), namespace or cluster.client.connection.namespace
+        self._is_placed = bool(namespace)
+        namespace = namespace or cluster.client.connection.namespace
         self._cluster, self._options, self.namespace, self._warnings = cluster, options, namespace, warnings
         self.id = marks.set_id(namespace, options.apply_set)
         self.record = Ref("", "ConfigMap", namespace, marks.SET_RECORD_PREFIX + options.apply_set)
@@ -88,9 +90,10 @@ class ApplySet:
 
     def departed(self, members: list[Item]) -> list[Item]:
         """What we applied as part of the set and is not among its members now. What must stay is marked as skipped."""
-        refs, uids = {item.ref for item in members}, {dig(item.live, "metadata", "uid") for item in members}
+        refs = {item.ref for item in members}
+        uids = {dig(item.live, "metadata", "uid") for item in members}
         search = functools.partial(self._search, _places_of(members))
-        found = [item for place in self._cluster.workers.map(search, sorted(self._places)) for item in place]
+        found = itertools.chain.from_iterable(self._cluster.workers.map(search, sorted(self._places)))
         departed = [item for item in found if item.ref not in refs and dig(item.live, "metadata", "uid") not in uids]
         if environments := self._tell_apart(members, departed):
             occupied = {item.ref.namespace for item in departed} | _namespaces(self._unsearched)
@@ -104,12 +107,16 @@ class ApplySet:
     def _tell_apart(self, members: list[Item], departed: list[Item]) -> Environments | None:
         if self._is_placed:
             return None
-        current, known = _namespaces(_places_of(members)), [Namespaces(group) for group in self._groups or ()]
+        current = _namespaces(_places_of(members))
+        known = [Namespaces(group) for group in self._groups or ()]
         if self._groups is None and (earlier := _namespaces(self._places - self._added)):
             # Its namespaces count as one environment, unless another has an object of the same name as a member.
             names = {(item.ref.type, item.ref.name) for item in members if item.ref.namespace}
-            has_twin = any((i.ref.type, i.ref.name) in names and i.ref.namespace not in current for i in departed)
-            known = [group for group in (earlier & current, earlier - current) if group] if has_twin else [earlier]
+            elsewhere = (item.ref for item in departed if item.ref.namespace not in current)
+            if any((ref.type, ref.name) in names for ref in elsewhere):
+                known = [group for group in (earlier & current, earlier - current) if group]
+            else:
+                known = [earlier]
         return Environments.of(known, current)
 
     def _as_anothers(self, environments: Environments) -> str:
@@ -168,12 +175,15 @@ class ApplySet:
         )
 
     def _save(self, places: set[Place], tries: int = 5) -> None:
-        groups = self._environments.as_stored({place.namespace for place in places}) if self._environments else None
+        groups = None
+        if self._environments:
+            groups = self._environments.as_stored({place.namespace for place in places})
         if self._options.check_mode or (places, groups) == (self._places, self._groups) or not (places or self._stored):
             return
         client, query = self._cluster.client, {"fieldManager": self._options.manager}
         data = {"format": FORMAT, "places": json.dumps(sorted(places))}
-        data |= {} if groups is None else {"environments": json.dumps(groups)}
+        if groups is not None:
+            data["environments"] = json.dumps(groups)
         try:
             if not places:
                 client.request("DELETE", self._path)
@@ -195,7 +205,8 @@ class ApplySet:
                 "Set namespace to one that exists or is in this task, and in which this user may write ConfigMaps.",
             ) from None
         self._places, self._groups = places, groups
-        self._stored = self._stored if places else None
+        if not places:
+            self._stored = None
 
 
 def _places_of(items: list[Item]) -> set[Place]:

@@ -47,7 +47,8 @@ class Deleter(ObjectWork):
         live = item.live or self._read(item)
         item.live, item.before = live, item.before or live
         if live is None or live["metadata"].get("deletionTimestamp"):
-            item.action, item.note = item.attempted or Action.UNCHANGED, "it is being deleted" if live else ""
+            item.action = item.attempted or Action.UNCHANGED
+            item.note = "it is being deleted" if live else ""
         elif not self._selector.matches(live):
             item.action, item.note = Action.SKIPPED, "it does not match label_selectors"
         else:
@@ -57,13 +58,10 @@ class Deleter(ObjectWork):
         if not find_resource(item, self.cluster):
             # The object may still exist under another version of its kind.
             other = self.cluster.discovery.find_in_group(item.ref.group, item.ref.kind)
-            if (
-                other is None
-                and ("." not in item.ref.group or is_builtin(item.ref))
-                and (self.cluster.discovery.alternative(item.api_version, item.ref.kind))
-            ):
-                raise Refused(not_served(item, self.cluster))
             if other is None:
+                is_of_kubernetes = "." not in item.ref.group or is_builtin(item.ref)
+                if is_of_kubernetes and self.cluster.discovery.alternative(item.api_version, item.ref.kind):
+                    raise Refused(not_served(item, self.cluster))
                 return None
             settle(item, other, self.cluster.client.connection.namespace)
         return self.cluster.client.find(item.path)
@@ -81,7 +79,8 @@ class Deleter(ObjectWork):
             reply = self.cluster.client.request("DELETE", item.path, body, {"dryRun": dry_run}).body
         except ApiError as error:
             if error.status != 404:
-                item.attempted = item.attempted if error.transient and not error.webhook else None
+                if error.webhook or not error.transient:  # it was surely not carried out
+                    item.attempted = None
                 if error.status == 409:
                     step = "It was replaced or changed since it was read; check delete_options, and run again."
                     raise Refused(

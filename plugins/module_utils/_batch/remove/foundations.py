@@ -20,7 +20,8 @@ class Foundations:
     def of(self, obj: Object, resource: Resource) -> set[Ref]:
         ref = ref_of(obj)
         holders = [(NAMESPACES, ref.namespace)] if ref.namespace else []
-        holders += [] if is_builtin(ref) else [(CRDS, f"{resource.plural}.{ref.group}")]
+        if not is_builtin(ref):
+            holders.append((CRDS, f"{resource.plural}.{ref.group}"))
         found = self.owners(obj)
         for kind, name in holders:
             holder = Ref(kind.group, kind.kind, "", name)

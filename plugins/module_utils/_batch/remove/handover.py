@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..._base.objects import Object
 from ..model import Item
 from ..send import allocations
 from .apply_set import ApplySet
@@ -14,14 +15,20 @@ from .apply_set import ApplySet
 
 def withhold_ports(items: list[Item], apply_set: ApplySet) -> dict[Item, Item]:
     """Takes those ports out of the documents. Returns for each such item one that writes it in full."""
-    ports = {item: {a for a in allocations.of(item.document.body) if a.what == allocations.PORT} for item in items}
+    ports = {item: _node_ports(item.document.body) for item in items}
     if not any(ports.values()):
         return {}
-    leaving = (item for item in apply_set.departed(items) if not item.action)
-    freed = {allocation for item in leaving for allocation in allocations.of(item.live or {})}
+    freed: set[allocations.Allocation] = set()
+    for leaving in apply_set.departed(items):
+        if not leaving.action:
+            freed |= allocations.of(leaving.live or {})
     in_full = {}
     for item, wanted in ports.items():
         if wanted & freed:
             in_full[item] = Item(item.ref, item.api_version, item.document, item.resource)
             item.document = replace(item.document, body=allocations.without(item.document.body, wanted & freed))
     return in_full
+
+
+def _node_ports(obj: Object) -> set[allocations.Allocation]:
+    return {allocation for allocation in allocations.of(obj) if allocation.what == allocations.PORT}

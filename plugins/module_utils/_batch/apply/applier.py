@@ -45,8 +45,9 @@ class Applier(ObjectWork):
         self._runs_code = [item for item in items if may_run_code(item.ref)]
         self._claimants: dict[allocations.Allocation, list[Item]] = defaultdict(list)
         for item in items:
-            for allocation in () if item.action else allocations.of(item.document.body):
-                self._claimants[allocation].append(item)
+            if not item.action:
+                for allocation in allocations.of(item.document.body):
+                    self._claimants[allocation].append(item)
 
     def prepare(self, nodes: list[Node]) -> None:
         first_tries = [node for node in nodes if node.state is State.BLOCKED and not node.subject.action]
@@ -109,7 +110,9 @@ class Applier(ObjectWork):
                 raise
         holder, allocation = held
         # Another Service of the batch may be giving it up at this moment.
-        may_be_freed = any(o.ref == holder and allocation not in allocations.of(o.document.body) for o in self._items)
+        may_be_freed = any(
+            other.ref == holder and allocation not in allocations.of(other.document.body) for other in self._items
+        )
         if may_be_freed and self._check_mode:
             return self._writer.assume(item, item.live, f"{holder} still has {allocation}")
         raise Later(allocations.held_by(item, holder, allocation), BRIEFLY if may_be_freed else 0)
@@ -117,9 +120,8 @@ class Applier(ObjectWork):
     def _require_sole_claim(self, item: Item, live: Object | None) -> None:
         """Both would pass a dry run, and one that is being recreated would then be lost."""
         for allocation in sorted(allocations.of(item.document.body) - allocations.of(live or {})):
-            if rival := next(
-                (other for other in self._claimants[allocation] if other.document is not item.document), None
-            ):
+            rivals = (other for other in self._claimants[allocation] if other.document is not item.document)
+            if rival := next(rivals, None):
                 text = f"{item.ref} was not written: the definition gives {allocation} to {rival.ref} too."
                 raise Refused(Cause(Reason.CONFLICT, text, "Choose another for one of them.", fatal=True))
 
@@ -131,9 +133,8 @@ class Applier(ObjectWork):
         except ApiError as error:
             crd = self._crd_of(item)
             if crd and crd.changed and (error.malformed or error.status == 422) and self._just_written(crd):
-                raise Later(
-                    interpret(item, error).obstacle.cause, BRIEFLY
-                ) from None  # the server may still use the old schema
+                # The server may still use the old schema.
+                raise Later(interpret(item, error).obstacle.cause, BRIEFLY) from None
             raise
 
     def _just_written(self, item: Item) -> bool:
@@ -153,11 +154,10 @@ class Applier(ObjectWork):
 
     def _not_served(self, item: Item) -> None:
         """Something else in the batch may be about to bring the kind, so wait while that is still starting."""
-        cause = (
-            item.causes[0]
-            if item.causes and item.causes[0].reason is Reason.NOT_SERVED
-            else not_served(item, self.cluster)
-        )
+        if item.causes and item.causes[0].reason is Reason.NOT_SERVED:
+            cause = item.causes[0]
+        else:
+            cause = not_served(item, self.cluster)
         if is_builtin(item.ref) or "." not in item.ref.group or self._crd_of(item):
             raise Refused(cause)
         providers = [other for other in self._runs_code if other.resource and other.action is not Action.FAILED]
@@ -195,17 +195,12 @@ class Applier(ObjectWork):
 
     def _new_object_named_in(self, message: str) -> Item | None:
         text = message.lower()
-        return next(
-            (
-                other
-                for other in self._items
-                if self._is_new(other)
-                and stage_of(other.ref) is Stage.POLICIES
-                and other.ref.kind.lower() in text
-                and other.ref.name in text.replace('"', " ").split()
-            ),
-            None,
-        )
+        words = text.replace('"', " ").split()
+        for other in self._items:
+            is_new_policy = self._is_new(other) and stage_of(other.ref) is Stage.POLICIES
+            if is_new_policy and other.ref.kind.lower() in text and other.ref.name in words:
+                return other
+        return None
 
 
 def _names_refused(item: Item) -> bool:

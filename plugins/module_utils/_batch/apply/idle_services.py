@@ -29,7 +29,8 @@ def warn_of_idle_services(items: list[Item], cluster: Cluster) -> None:
     @functools.cache
     def in_cluster(resource: Resource, namespace: str) -> list[Object] | ConvoyError:
         try:
-            return list(map(_pod_labels, reads.list_all(cluster.client, resource, namespace, None, resource is PODS)))
+            listed = reads.list_all(cluster.client, resource, namespace, metadata_only=resource is PODS)
+            return list(map(_pod_labels, listed))
         except ConvoyError as error:
             return error
 
@@ -49,7 +50,9 @@ def warn_of_idle_services(items: list[Item], cluster: Cluster) -> None:
 
 def _selector(service: Item) -> Object:
     spec = dig(service.live, "spec") or {}
-    return {} if spec.get("type") == "ExternalName" else spec.get("selector") or {}
+    if spec.get("type") == "ExternalName":
+        return {}
+    return spec.get("selector") or {}
 
 
 def _pod_labels(obj: Object) -> Object:

@@ -31,7 +31,8 @@ def unknown_kinds(kinds: tuple[str, ...], items: list[Item], cluster: Cluster) -
             continue
         found = cluster.discovery.find_anywhere(kind) if re.fullmatch(r"[\w.-]+", kind) else None
         if not (found and Ref(found.group, found.kind, "", "").is_a(kind)):
-            near = did_you_mean(found.kind if found else kind.rpartition("/")[2], {ref.kind for ref in refs})
+            meant = found.kind if found else kind.rpartition("/")[2]
+            near = did_you_mean(meant, {ref.kind for ref in refs})
             yield f"'{clip(kind, 80)}' in recreate_kinds has no effect, as it is no Kind or Kind.group.{near}"
 
 
@@ -60,10 +61,12 @@ class Recreation:
     def require_creatable(self, item: Item, live: Object, replacement: Replacement) -> None:
         """The server validates and admits before it looks at the name, so "already exists" means valid."""
         finalizers = live["metadata"].get("finalizers")
-        if finalizers and (holders := [e["manager"] for e in replacement.holders if "f:data" in e["fieldsV1"]]):
+        holders = [entry for entry in replacement.holders if "f:data" in entry["fieldsV1"]]
+        if finalizers and holders:
+            writers = some(entry["manager"] for entry in holders)
             text = (
                 f"{item.ref} was not recreated: its finalizer {some(finalizers)} could outlast this run, "
-                f"and the data that {some(holders)} wrote would then be lost."
+                f"and the data that {writers} wrote would then be lost."
             )
             raise Refused(
                 Cause(Reason.FINALIZER, text, "Have its controller release it, or remove the finalizer.", fatal=True)
@@ -104,9 +107,10 @@ class Recreation:
     def _may_be_a_fragment(self, item: Item, live: Object) -> bool:
         """A patch replaces only an object that it plainly is all of, or a Job or Pod of its own making."""
         body = item.document.body
-        if item.document.whole or item.ref.type in (JOB, "Pod"):
-            return not item.document.whole and ownership.applied_by(live, self._options.manager) is not None
-        undeclared = set(live) - set(body) - {"status", "type"} or set(live.get("data") or ()) - set(
-            body.get("data") or ()
-        )
-        return bool(undeclared) or "spec" in live
+        if item.document.whole:
+            return False
+        if item.ref.type in (JOB, "Pod"):
+            return ownership.applied_by(live, self._options.manager) is not None
+        lacks_fields = set(live) - set(body) - {"status", "type"}
+        lacks_keys = set(live.get("data") or ()) - set(body.get("data") or ())
+        return bool(lacks_fields or lacks_keys) or "spec" in live

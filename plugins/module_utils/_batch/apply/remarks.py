@@ -41,13 +41,15 @@ def _what_stays(item: Item, draft: Draft, live: Object, options: WriteOptions) -
     body = item.document.body
     if item.document.whole or item.document.is_inline or len(body) > 3:
         return ""
-    ours = (m for m in ownership.managers(live) if m.name in options.own_managers)
-    held = (path for manager in ours for path in ownership.fields(manager.tree) if not marks.is_ours(str(path[-1])))
-    staying = [
-        paths.render(path)
-        for path in held
-        if paths.get(body, path) is paths.MISSING and path[-1] != "kubernetes.io/metadata.name"
-    ]
+    staying = []
+    for manager in ownership.managers(live):
+        if manager.name not in options.own_managers:
+            continue
+        for path in ownership.fields(manager.tree):
+            key = path[-1]
+            is_automatic = marks.is_ours(str(key)) or key == "kubernetes.io/metadata.name"
+            if not is_automatic and paths.get(body, path) is paths.MISSING:
+                staying.append(paths.render(path))
     if not staying:
         return ""
     return f"it has only metadata, so it is a patch, and {some(staying)} stay; apply: true makes it whole"
@@ -69,7 +71,6 @@ def _of_apply_set(item: Item, draft: Draft, live: Object, result: Object) -> Non
 
 def _has_moved_here(draft: Draft, live: Object) -> bool:
     """Whether the task declares all that the set did, and leaves no trace by which the set would know."""
-    held = (path for manager in ownership.holders(live, _SET_LABEL) for path in ownership.fields(manager.tree))
-    if content := [path for path in held if path[0] != "metadata"]:
+    if content := sparing.content_held_by(ownership.holders(live, _SET_LABEL)):
         return not draft.whole and all(paths.get(draft.body, path) is not paths.MISSING for path in content)
     return draft.whole or set(draft.body["metadata"]) <= {"name", "namespace"}

@@ -1,4 +1,8 @@
-"""The object that takes the place of one that is recreated. It has what an update would have left of others' fields."""
+"""Builds the object that takes the place of one that is recreated.
+
+An update leaves alone the fields that other managers have set, such as an autoscaler's replicas, but a deletion loses
+them. So they are copied from the live object into the new one, with the record of who holds them.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +35,8 @@ def replacement_for(draft: Draft, live: Object) -> Replacement:
     for manager in ownership.managers(live):
         if manager.name == draft.manager or manager.subresource == "status":
             continue
-        if tree := _graft(body, live, manager.tree, partial(_is_carried, draft, manager, _deploys(draft, manager)), ()):
+        is_carried = partial(_is_carried, draft, manager, _deploys(draft, manager))
+        if tree := _graft(body, live, manager.tree, is_carried, ()):
             holders.append({**manager.entry, "fieldsV1": tree})
     return Replacement(body, holders)
 
@@ -62,14 +67,18 @@ def _graft(body: Any, live: Any, tree: Tree, is_carried: Callable[[Path], bool],
         if key == SELF:
             continue
         step = ownership.step_of(key)
-        path, declared, current = (*above, step), paths.get(body, (step,)), paths.get(live, (step,))
-        if current is MISSING or (declared is MISSING and isinstance(step, Entry) and child and SELF not in child):
-            continue  # or they have a field in an entry that was dropped
+        path = (*above, step)
+        declared, current = paths.get(body, (step,)), paths.get(live, (step,))
+        if current is MISSING:
+            continue
+        if declared is MISSING and isinstance(step, Entry) and child and SELF not in child:
+            continue  # they have a field in an entry that was dropped
         if child.keys() - {SELF}:
             value = type(current)() if declared is MISSING else declared
-            if not (inner := _graft(value, current, child, is_carried, path)):
+            inner = _graft(value, current, child, is_carried, path)
+            if not inner:
                 continue
-            kept[key] = {**inner, **({SELF: {}} if SELF in child else {})}
+            kept[key] = {**inner, SELF: {}} if SELF in child else inner
         elif (
             not child
             and is_carried(path)

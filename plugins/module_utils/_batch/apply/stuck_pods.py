@@ -1,4 +1,8 @@
-"""A StatefulSet waits for ever on a Pod that is not ready, even once its template is no longer that Pod's."""
+"""Deletes the Pods that keep a StatefulSet from rolling back.
+
+A StatefulSet waits for ever on a Pod that is not ready, even once its template has been put back to a version that
+works. The rollout goes on only when someone deletes that Pod.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +17,11 @@ from ..model import Item
 
 def may_be_stuck(item: Item) -> bool:
     """Whether an earlier rollout had not ended when this run found it."""
+    if item.ref.type != STATEFUL_SET:
+        return False
     status = dig(item.before, "status") or {}
     is_behind = number(status, "updatedReplicas") < number(status, "replicas")
-    return item.ref.type == STATEFUL_SET and (
-        is_behind or status.get("currentRevision") != status.get("updateRevision")
-    )
+    return is_behind or status.get("currentRevision") != status.get("updateRevision")
 
 
 def free_stuck_pods(client: Client, item: Item, any_revision: bool) -> None:
@@ -31,7 +35,9 @@ def free_stuck_pods(client: Client, item: Item, any_revision: bool) -> None:
         while number(live, "status", "observedGeneration") < generation and not client.deadline.passed:
             client.deadline.sleep(0.1)
             live = client.get(item.path)
-        wanted = [dig(live, "status", key) for key in ("updateRevision", *["currentRevision"] * (not any_revision))]
+        wanted = [dig(live, "status", "updateRevision")]
+        if not any_revision:
+            wanted.append(dig(live, "status", "currentRevision"))
         for pod in reads.list_all(client, PODS, item.ref.namespace, {"labelSelector": covering_selector([live])}):
             meta = pod["metadata"]
             is_own = any(owner.get("uid") == live["metadata"]["uid"] for owner in entries(meta, "ownerReferences"))
@@ -47,7 +53,6 @@ def free_stuck_pods(client: Client, item: Item, any_revision: bool) -> None:
 def _is_stuck(pod: Object, owner: Object) -> bool:
     """One below the partition is meant to stay on an earlier version."""
     ordinal = pod["metadata"]["name"].rpartition("-")[2]
-    is_held = ordinal.isdecimal() and int(ordinal) < number(
-        owner, "spec", "updateStrategy", "rollingUpdate", "partition"
-    )
+    partition = number(owner, "spec", "updateStrategy", "rollingUpdate", "partition")
+    is_held = ordinal.isdecimal() and int(ordinal) < partition
     return not (is_held or is_true(condition(pod, "Ready")))

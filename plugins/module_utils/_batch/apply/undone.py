@@ -25,16 +25,17 @@ _REACTION_SECONDS = 1.0  # that a controller gets to take back a field that we t
 def warn_of_undone_writes(items: list[Item], cluster: Cluster, options: WriteOptions, sharing: Sharing) -> None:
     written = [item for item in items if item.action in (Action.CREATED, Action.UPDATED) and item.written]
     written = [item for item in written if item.reason is not Reason.OVERWRITTEN]  # those have failed, and say so
-    contested = [item.written_at for item in written if any(not f.manager.startswith("kubectl") for f in item.taken)]
+    contested = [item.written_at for item in written if _took_from_a_controller(item)]
     if contested:
-        time.sleep(max(0.0, min(max(contested) + _REACTION_SECONDS - cluster.client.now(), cluster.deadline.remaining)))
+        left_to_react = max(contested) + _REACTION_SECONDS - cluster.client.now()
+        time.sleep(max(0.0, min(left_to_react, cluster.deadline.remaining)))
 
     def check(group: tuple[tuple[Resource, str], list[Item]]) -> None:
         """Metadata is a fraction of an object, and shows whether any field has left our hands."""
         (resource, namespace), members = group
         with contextlib.suppress(ConvoyError):  # a warning is not worth failing for
             # The wait has followed those whose state has moved on since our write.
-            names = {i.ref.name for i in members if contested or revision(i.live or {}) == revision(i.written or {})}
+            names = {item.ref.name for item in members if contested or _is_as_written(item)}
             found = reads.read_many(cluster.client, resource, namespace, names, metadata_only=True)
             for item in members:
                 lost = _lost_fields(item.written or {}, found.get(item.ref.name, item.live), options)
@@ -43,6 +44,14 @@ def warn_of_undone_writes(items: list[Item], cluster: Cluster, options: WriteOpt
 
     if not cluster.deadline.forbids_new_work:
         list(cluster.workers.map(check, by_collection(written).items()))
+
+
+def _took_from_a_controller(item: Item) -> bool:
+    return any(not field.manager.startswith("kubectl") for field in item.taken)
+
+
+def _is_as_written(item: Item) -> bool:
+    return revision(item.live or {}) == revision(item.written or {})
 
 
 def _lost_fields(written: Object, now: Object | None, options: WriteOptions) -> list[paths.Path]:

@@ -55,7 +55,8 @@ class Writer:
             try:
                 return self._write(item, live)
             except ApiError as error:
-                if not (error.status == 409 or (error.status == 404 and live)) or race == _RACES - 1:
+                is_overtaken = error.status == 409 or (error.status == 404 and live)
+                if not is_overtaken or race == _RACES - 1:
                     if (error.webhook or not error.transient) and item.written is None:
                         item.attempted = None
                     raise
@@ -111,8 +112,10 @@ class Writer:
         if has_failed(item, live) and self._options.may_recreate(item.ref) and not item.attempted:
             return self._recreate(item, live, "it had failed")
         why = self._update_in_place(item, live)
-        if why and (kept := conflicts.foresee(item, self._sharing.draft(item, live), live, self._options).keep):
-            why = self._update_in_place(item, live, kept)
+        if why:  # the field that cannot change may be one that is left to another manager
+            kept = conflicts.foresee(item, self._sharing.draft(item, live), live, self._options).keep
+            if kept:
+                why = self._update_in_place(item, live, kept)
         return self._recreate(item, live, why) if why else None
 
     def _update_in_place(self, item: Item, live: Object, kept: Sequence[Field] = ()) -> str:
@@ -127,9 +130,9 @@ class Writer:
         return ""
 
     def _edits_finalizers(self, item: Item) -> bool:
-        return self._options.state == "patched" or (
-            not item.document.whole and "finalizers" in item.document.body["metadata"]
-        )
+        if self._options.state == "patched":
+            return True
+        return not item.document.whole and "finalizers" in item.document.body["metadata"]
 
     def _create(self, item: Item) -> None:
         if self.skips(item, None):
@@ -145,11 +148,8 @@ class Writer:
             if item.ref.name or self._options.check_mode:
                 raise
             text = f"The {item.ref.kind} of {item.document.origin} may have been created, but no reply came. {error}"
-            raise Refused(
-                Cause(
-                    Reason.UNREACHABLE, text, "Look for it before you run again: each try makes a new one.", fatal=True
-                )
-            ) from None
+            step = "Look for it before you run again: each try makes a new one."
+            raise Refused(Cause(Reason.UNREACHABLE, text, step, fatal=True)) from None
         if draft.whole and item.ref.name and self._client.connection.adds_owners and not self._options.check_mode:
             item.written = created
             raise _Again  # to apply it now, so that the next run has nothing to take over
@@ -190,7 +190,8 @@ class Writer:
             return self._settle(item, action, preview if changed else live)
         result = live
         if is_due:
-            item.attempted = item.attempted or (action if changed else None)
+            if changed and not item.attempted:
+                item.attempted = action
             result = item.written = self._sender.send(item, write, False, decision.force)
             if write.interim:
                 raise _Again
@@ -222,7 +223,9 @@ class Writer:
 
     def _differ(self, item: Item, live: Object, preview: Object, with_marks: bool = False) -> bool:
         with_status = "status" in item.document.body
-        return not same(*(compare.content(obj, with_status, with_marks) for obj in (live, preview)))
+        before = compare.content(live, with_status, with_marks)
+        after = compare.content(preview, with_status, with_marks)
+        return not same(before, after)
 
     def _take_over(self, item: Item, draft: Draft, applied: Object) -> Object:
         """`applied` may be a dry run: then this one write records our fields too."""
@@ -259,7 +262,8 @@ class Writer:
         try:
             self._client.request("DELETE", item.path, options)
         except ApiError as error:
-            item.attempted = item.attempted if error.transient and not error.webhook else None
+            if error.webhook or not error.transient:  # it was surely not carried out
+                item.attempted = None
             raise
         item.written = live
         raise _Again
@@ -293,8 +297,10 @@ def _still_going(item: Item, live: Object) -> Cause:
 
 def _holds_other_fields(draft: Draft, live: Object, preview: Object) -> bool:
     """Whether the apply would change which fields we hold. If we skipped it, a field dropped later would stay."""
-    before, after = (ownership.applied_by(obj, draft.manager) for obj in (live, preview))
-    held, wanted = (set(ownership.fields(manager.tree)) if manager else set() for manager in (before, after))
-    return any(
-        not draft.is_shared(path) and paths.get(preview, path) not in ({}, paths.MISSING) for path in held ^ wanted
-    )
+    differing = _applied_fields(live, draft.manager) ^ _applied_fields(preview, draft.manager)
+    return any(not draft.is_shared(path) and paths.get(preview, path) not in ({}, paths.MISSING) for path in differing)
+
+
+def _applied_fields(obj: Object, name: str) -> set[paths.Path]:
+    manager = ownership.applied_by(obj, name)
+    return set(ownership.fields(manager.tree)) if manager else set()

@@ -52,7 +52,8 @@ class Restorer(ObjectWork):
             wanted = undone(old, ours, now)
         except Overtaken as overtaken:
             holders = [manager.name for manager in ownership.holders(live, overtaken.path)]
-            raise _refusal(f"{next(iter(holders), 'something')} has changed {overtaken} since") from None
+            who = holders[0] if holders else "something"
+            raise _refusal(f"{who} has changed {overtaken} since") from None
         item.live = live if same(wanted, now) else self._send(item, before, live, wanted)
         item.action, item.written, item.written_at = Action.UPDATED, item.live, self.cluster.client.now()
 
@@ -63,22 +64,20 @@ class Restorer(ObjectWork):
         bring back a field that another manager held.
         """
         options, version = self._options, live["metadata"]["resourceVersion"]
-        whole = Write(
-            REPLACE, wanted, options.manager if item.document.whole else options.patch_manager, version=version
-        )
+        manager = options.manager if item.document.whole else options.patch_manager
+        whole = Write(REPLACE, wanted, manager, version=version)
         names = (options.inline_manager, options.manager) if item.document.by_apply else (options.manager,)
         ours = next(filter(None, (ownership.applied_by(live, name) for name in names)), None)
         if ours and item.document.whole and not options.replace:
             earlier = ownership.applied_by(before, ours.name)
             body = held(wanted, [ours.tree, earlier.tree if earlier else {}])
-            meta = {
-                **body.get("metadata", {}),
-                **{k: v for k, v in live["metadata"].items() if k in ("name", "namespace")},
-            }
+            identity = {key: value for key, value in live["metadata"].items() if key in ("name", "namespace")}
+            meta = {**body.get("metadata", {}), **identity}
             body = {**body, "apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": meta}
             write = replace(whole, form=APPLY, body=body, manager=ours.name, marked=ours.is_marked)
             try:
-                if same(content(self._sender.send(item, write, dry=True, force=True), with_marks=True), wanted):
+                preview = self._sender.send(item, write, dry=True, force=True)
+                if same(content(preview, with_marks=True), wanted):
                     return self._sender.send(item, write, dry=False, force=True)
             except ApiError as error:
                 if error.status != 422:

@@ -33,21 +33,37 @@ def undone(before: Any, written: Any, live: Any, path: Path = ()) -> Any:
             for key in {**old, **live}
         }
         return {key: value for key, value in values.items() if value is not MISSING}
-    if all(isinstance(side, list) for side in (before, written, live)):
-        names = [[dig(entry, "name") for entry in side] for side in (before, written, live)]
-        if names[0] == names[1] == names[2]:
-            steps = [Entry.of({"name": name}) if name else index for index, name in enumerate(names[0])]
-            return [undone(old, ours, now, (*path, step)) for step, old, ours, now in zip(steps, before, written, live)]
+    are_lists = all(isinstance(side, list) for side in (before, written, live))
+    if are_lists and _names(before) == _names(written) == _names(live):
+        entries = []
+        for index, name in enumerate(_names(live)):
+            step = Entry.of({"name": name}) if name else index
+            entries.append(undone(before[index], written[index], live[index], (*path, step)))
+        return entries
     raise Overtaken(path)
+
+
+def _names(entries: list[Any]) -> list[Any]:
+    return [dig(entry, "name") for entry in entries]
 
 
 def held(value: Any, trees: list[Tree]) -> Any:
     """The part of a value that any of these trees of managedFields has."""
-    children = [(ownership.step_of(key), child) for tree in trees for key, child in tree.items() if key != SELF]
+    children: list[tuple[paths.Step, Tree]] = []
+    for tree in trees:
+        children += [(ownership.step_of(key), child) for key, child in tree.items() if key != SELF]
     if children and isinstance(value, dict):
-        below = {key: [child for step, child in children if step == key] for key in value}
-        return {key: held(value[key], found) for key, found in below.items() if found}
+        fields = {}
+        for key in value:
+            below = [child for step, child in children if step == key]
+            if below:
+                fields[key] = held(value[key], below)
+        return fields
     if children and isinstance(value, list):
-        inside = ([child for step, child in children if isinstance(step, Entry) and step.matches(one)] for one in value)
-        return [held(entry, found) for entry, found in zip(value, inside) if found]
+        entries = []
+        for entry in value:
+            below = [child for step, child in children if isinstance(step, Entry) and step.matches(entry)]
+            if below:
+                entries.append(held(entry, below))
+        return entries
     return value

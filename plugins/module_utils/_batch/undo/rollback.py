@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..._base.errors import ConvoyError
 from ..._base.label_selectors import Selector
-from ..._base.objects import Ref, dig, entries, number
+from ..._base.objects import Ref, dig, number
 from ..._base.words import some
 from ..._cluster import reads
 from ..._cluster.client import Client
@@ -64,9 +64,11 @@ def _is_at_work(client: Client, job: Item) -> bool:
         pods = reads.list_all(client, PODS, job.ref.namespace, {"labelSelector": covering_selector([job.live])})
     except ApiError:
         return True
-    keys = ("initContainerStatuses", "containerStatuses")
-    states = [dig(status, "state") for pod in pods for key in keys for status in entries(pod, "status", key)]
-    return any(dig(state, "running") or dig(state, "terminated", "exitCode") == 0 for state in states)
+    for pod in pods:
+        for status in templates.container_statuses(pod):
+            if dig(status, "state", "running") or dig(status, "state", "terminated", "exitCode") == 0:
+                return True
+    return False
 
 
 class _Rollback:
@@ -106,11 +108,18 @@ class _Rollback:
     def _remove(self, items: list[Item], is_in_use: bool) -> None:
         guard, graph = DataGuard(self._cluster), Graph()
         reasons = {item: _why_keep(item, guard) for item in items}
-        needed = {ref: item.ref for item in items if reasons[item] and item.ref.type != JOB for ref in _needs(item)}
+        needed_by: dict[Ref, Ref] = {}
         for item in items:
-            why = reasons[item] or "a workload that was not restored may need it" * is_in_use
-            if why := why or f"{needed.get(item.ref)} stays, and needs it" * (item.ref in needed):
-                self._undoing.kept[item.ref] = why
+            if reasons[item] and item.ref.type != JOB:
+                needed_by.update(dict.fromkeys(_needs(item), item.ref))
+        kept = self._undoing.kept
+        for item in items:
+            if reasons[item]:
+                kept[item.ref] = reasons[item]
+            elif is_in_use:
+                kept[item.ref] = "a workload that was not restored may need it"
+            elif item.ref in needed_by:
+                kept[item.ref] = f"{needed_by[item.ref]} stays, and needs it"
             else:
                 graph.add(Node(item, item.ref, -stage_of(item.ref), is_awaited=False))
         going = [node.subject for node in graph]
@@ -128,7 +137,8 @@ class _Rollback:
         for item in items:
             self._undoing.warnings += [f"{item.ref}: {text}" for text in item.warnings]
             if item.troubled:
-                self._undoing.kept[item.ref] = next((cause.text for cause in item.causes), "time ran out").rstrip(".")
+                why = item.causes[0].text if item.causes else "time ran out"
+                self._undoing.kept[item.ref] = why.rstrip(".")
                 self._undoing.is_whole = False
 
     def _run(self, graph: Graph, work: Work, stake: Stake) -> None:
@@ -143,11 +153,10 @@ def _afresh(item: Item) -> Item:
 def _needs(item: Item) -> list[Ref]:
     live, namespace = item.live or {}, item.ref.namespace
     account = str(dig(templates.template_of(live), "spec", "serviceAccountName"))
-    named = [("ServiceAccount", account), *(("Secret", name) for name in secrets_of(live))]
-    return [
-        *(use.ref for use in templates.uses(live, namespace)),
-        *(Ref("", kind, namespace, name) for kind, name in named),
-    ]
+    needs = [use.ref for use in templates.uses(live, namespace)]
+    needs.append(Ref("", "ServiceAccount", namespace, account))
+    needs += [Ref("", "Secret", namespace, name) for name in secrets_of(live)]
+    return needs
 
 
 def _why_keep(item: Item, guard: DataGuard) -> str:

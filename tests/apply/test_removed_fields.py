@@ -105,3 +105,12 @@ def test_empty_value_of_the_wrong_type_is_not_unchanged(space, field, valid, inv
     assert not apply(valid).ok().changed
     assert not any("dryRun" in line for line in space.gateway.requests)
     assert field in apply(invalid).error()
+
+
+@pytest.mark.parametrize("section", ["data", "binaryData"])
+def test_keys_of_a_map_that_goes_whole_are_named(space, section):
+    def with_keys(**keys):
+        return {**o.obj("v1", "ConfigMap", "settings"), "immutable": False, **keys}
+
+    space.apply(with_keys(**{section: {"logo": "eA=="}})).ok()
+    assert space.apply(with_keys()).ok().plan[1:] == [f"removed from ConfigMap {space.name}/settings: {section}.logo"]

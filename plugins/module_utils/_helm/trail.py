@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .._base.deadline import Deadline
 from .._base.errors import ConvoyError
-from .._base.objects import Object, Ref, dig, entries, revision
+from .._base.objects import Object, Ref, dig, revision
 from .._batch.explain.diagnosis import LOG_LINES, SECONDS
 from .._batch.explain.evidence import Evidence
 from .._batch.explain.gate import secrets_of
@@ -16,6 +16,7 @@ from .._batch.explain.pods import pod_causes
 from .._batch.kinds import JOB, JOBS, PODS
 from .._batch.model import Cause
 from .._batch.secrets import Redactor
+from .._batch.templates import container_statuses
 from .._cluster import reads
 from .._cluster.client import Client
 from .._cluster.following import Scope, Trouble, WatchEvent
@@ -109,6 +110,5 @@ class Trail:
 
 
 def _has_crashed(pod: Object) -> bool:
-    statuses = (*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses"))
-    states = [status.get(key) for status in statuses for key in ("state", "lastState")]
+    states = [status.get(key) for status in container_statuses(pod) for key in ("state", "lastState")]
     return any(dig(state, "terminated", "exitCode") for state in states)

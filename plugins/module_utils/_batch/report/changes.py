@@ -16,7 +16,7 @@ from ..read import cleaning
 from ..secrets import LAST_APPLIED, MASK, is_sensitive
 from .veil import Veil
 
-_FREE_MAPS = ("data", "binaryData", "labels", "annotations")
+FREE_MAPS = ("data", "binaryData", "labels", "annotations")
 
 
 class FieldChange(NamedTuple):
@@ -96,7 +96,7 @@ def _indexes(path: Path) -> list[int]:
 
 def _with_defaults(declared: Any, live: Any, field: str = "") -> Any:
     """What the live object has besides is taken for the server's own, except in maps whose keys are the user's."""
-    if isinstance(declared, dict) and isinstance(live, dict) and field not in _FREE_MAPS:
+    if isinstance(declared, dict) and isinstance(live, dict) and field not in FREE_MAPS:
         return {**live, **{key: _with_defaults(value, live.get(key), key) for key, value in declared.items()}}
     if isinstance(declared, list) and isinstance(live, list) and len(declared) == len(live):
         return list(map(_with_defaults, declared, live))

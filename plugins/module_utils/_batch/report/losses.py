@@ -10,9 +10,9 @@ from ..._base.words import count, some
 from ..model import Action, Item
 from ..plan.compare import content
 from ..secrets import LAST_APPLIED
+from .changes import FREE_MAPS
 
 _MOST_LINES, _MOST_NAMES = 20, 10
-_FREE_MAPS = ("data", "labels", "annotations")
 
 
 def lines(items: list[Item], check_mode: bool) -> list[str]:
@@ -35,13 +35,13 @@ def removed_fields(item: Item) -> list[str]:
         return []
     gone = [path for path in _removed(content(item.before), content(item.written)) if path[-1] != LAST_APPLIED]
     if not dig(item.written, "metadata", "uid"):  # not tried on the server, so it lacks the server's defaults
-        gone = [path for path in gone if len(path) > 1 and path[-2] in _FREE_MAPS]
+        gone = [path for path in gone if len(path) > 1 and path[-2] in FREE_MAPS]
     return list(map(paths.render, gone))
 
 
 def _removed(before: Any, after: Any, path: paths.Path = ()) -> list[paths.Path]:
     if after is paths.MISSING:
-        if isinstance(before, dict) and path[-1] in _FREE_MAPS:
+        if isinstance(before, dict) and path[-1] in FREE_MAPS:
             return [(*path, key) for key in before]
         return [path]
     if before == after:

@@ -37,7 +37,8 @@ def test_apply_again_and_wait(task, space):
     where = {"namespace": space.name, "kubeconfig": str(space.cluster.kubeconfig)}
     runs = [task("convoy.k8s.k8s_batch_apply", definition=o.deployment(), **where) for _ in range(2)]
     assert [(run["changed"], run["summary"]["created"]) for run in runs] == [(True, 1), (False, 0)]
-    assert [record["status"] for record in task("convoy.k8s.k8s_batch_wait", **where)["objects"]] == ["ready"]
+    waited = task("convoy.k8s.k8s_batch_wait", kinds=["Deployment"], **where)
+    assert [record["status"] for record in waited["objects"]] == ["ready"]
 
 
 def test_release_again_and_removal(task, space, programs, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The benchmark's cases, each on a fresh control plane."""
 
+import contextlib
 import json
 import socket
 import statistics
@@ -82,15 +83,19 @@ def latency(tables, rounds):
 
 def tasks(tables, rounds):
     case, measures = "30 tasks of one object", defaultdict(list)
-    modules = {"convoy": "convoy.k8s.k8s_batch_apply", "kubernetes_core": "kubernetes.core.k8s"}
+    ours = "convoy.k8s.k8s_batch_apply"
+    modules = {"convoy": ours, "convoy_1_0": ours, "kubernetes_core": "kubernetes.core.k8s"}
     with on_fresh_cluster() as tools:
-        for name in ["kubernetes_core", *["convoy"] * rounds]:
+        for name in ["kubernetes_core", *in_turns(["convoy", "convoy_1_0"], rounds)]:
             namespace = tools.new_namespace()
-            for run in RUNS:
-                measures[run, name].append(tools.one_by_one(modules[name], manifests.plain(30), namespace))
+            with tools.with_release_1_0() if name == "convoy_1_0" else contextlib.nullcontext():
+                for run in RUNS:
+                    measures[run, name].append(tools.one_by_one(modules[name], manifests.plain(30), namespace))
+        tables.measured("A play of one debug task", "ansible-playbook", [tools.start_up() for _ in range(rounds)])
     report(tables, case, measures)
     for run in RUNS:
-        tables.target(f"{case}, {run}: share of kubernetes.core's time", ratio(measures, run, *modules), 0.08)
+        share, earlier = (ratio(measures, run, name, "kubernetes_core") for name in ("convoy", "convoy_1_0"))
+        tables.target(f"{case}, {run}: share of kubernetes.core's time, at most 1.0's", share, round(earlier, 3))
 
 
 def releases(tables, rounds):

@@ -57,6 +57,7 @@ class Tools:
         self.cluster, self.folder = cluster, folder
         self._namespaces = 0
         self.env = environment_for(cluster)
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env["ANSIBLE_COLLECTIONS_PATH"] = f"{COLLECTIONS}{os.pathsep}{_kubernetes_core()}"
         for name in ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "ANSIBLE_HOME", "TMPDIR"):
             self.env[name] = str(folder)
@@ -98,11 +99,21 @@ class Tools:
         return self.measure(["helm", "upgrade", "--install", "--wait", "-n", namespace, "bench", chart])
 
     def convoy_1_0(self, manifest, namespace, **options):
-        released = self.folder / "released"
+        with self.with_release_1_0():
+            return self.convoy(manifest, namespace, **options)
+
+    @contextlib.contextmanager
+    def with_release_1_0(self):
+        released, todays = self.folder / "released", self.env
         if not (released.exists() or release_1_0(released)):
             sys.exit("This copy lacks the git history with release 1.0.")
-        self.env |= {"ANSIBLE_COLLECTIONS_PATH": str(released), "PYTHONPATH": ""}  # for the rest of this cluster's life
-        return self.convoy(manifest, namespace, **options)
+        self.env = {**todays, "ANSIBLE_COLLECTIONS_PATH": str(released), "PYTHONPATH": ""}
+        yield
+        self.env = todays
+
+    def start_up(self):
+        """What any playbook pays."""
+        return self._play("ansible.builtin.debug")
 
     def one_by_one(self, module, objects, namespace):
         return self._tasks([{module: {"definition": obj, "namespace": namespace, "wait": True}} for obj in objects])

@@ -263,3 +263,12 @@ def test_give_up_after(helm, tmp_path, waiter):
         own_chart(tmp_path / "stuck", "\n---\n".join(map(json.dumps, objects))), give_up_after=2, wait_timeout=3000
     )
     assert ("cannot be scheduled" in result.error(), "Gave up" in result.msg) == (True, True)
+
+
+@pytest.mark.parametrize("major", [3, 4])
+@pytest.mark.parametrize(("present", "missing"), [("kind: Secret", "apiVersion"), ("apiVersion: v1", "kind")])
+def test_document_without_its_type_fails_in_check_mode_and_is_not_quoted(helm, tmp_path, major, present, missing):
+    helm.program = str(helm_3()) if major == 3 else helm.program
+    release = own_chart(tmp_path / "app", f"{present}\nmetadata: {{name: app}}\nstringData: {{key: canary-4711}}\n")
+    result = helm(release, check=True)
+    assert (f"{missing} not set" in result.error(), "canary" in result.all_text) == (True, False)

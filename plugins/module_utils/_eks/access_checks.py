@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+from typing import NamedTuple
+
 from .._base.findings import Finding, failure, or_passed, passed, skipped, unknown, warning
 from .._base.objects import Object
 from .._base.words import some
@@ -10,7 +13,17 @@ from .egress import Way, egress_of, nat_addresses, worst_way
 from .network import Network, is_interface, tags
 from .replies import NotKnown
 
-_HTTPS, _REPLIES = (443, 443), (1024, 65535)
+_HTTPS = (443, 443)
+_REPLIES = (1024, 65535)
+
+
+class _Flow(NamedTuple):
+    """Traffic that the ACL of a subnet must pass."""
+
+    subnet: Object
+    peer: str  # the range at the other end
+    ports: tuple[int, int]
+    outbound: bool
 
 
 def _group(network: Network, role: str) -> Object | None:
@@ -18,32 +31,35 @@ def _group(network: Network, role: str) -> Object | None:
     return network.by_id("groups", "GroupId", name) if name else None
 
 
+def _ranges_of(subnets: list[Object]) -> list[str]:
+    return [subnet["CidrBlock"] for subnet in subnets]
+
+
 def node_outbound(network: Network) -> Finding:
     workers = _group(network, "workers")
     if workers is None:
         return skipped("No security group of your own is named for the nodes.")
     outbound = rules.matching(workers.get("IpPermissionsEgress", ()), _HTTPS)
-    if rules.covers((entry["CidrIp"] for rule in outbound for entry in rule.get("IpRanges", ())), "0.0.0.0/0"):
+    if rules.covers(rules.ranges_in(outbound), "0.0.0.0/0"):
         return passed(f"{workers['GroupId']} allows outbound 443.")
     authorize = f"ec2 authorize-security-group-egress --group-id {workers['GroupId']}"
     interfaces = [e for e in network.endpoints if is_interface(e)]
-    endpoint_groups = {group["GroupId"] for endpoint in interfaces for group in endpoint.get("Groups", ())}
-    if not interfaces or not rules.allows(
-        network, outbound, [s["CidrBlock"] for s in network.node_subnets], endpoint_groups
-    ):
+    endpoint_groups: set[str] = set()
+    for endpoint in interfaces:
+        endpoint_groups.update(group["GroupId"] for group in endpoint.get("Groups", ()))
+    if not interfaces or not rules.allows(network, outbound, _ranges_of(network.node_subnets), endpoint_groups):
         return failure(
             f"{workers['GroupId']} does not let the nodes out on port 443.",
             network.aws(f"{authorize} --protocol tcp --port 443 --cidr 0.0.0.0/0"),
         )
-    by_interface = any(network.service_of(e) == "s3" and e.get("PrivateDnsEnabled") for e in interfaces)
-    s3_lists = [] if by_interface else [entry["PrefixListId"] for entry in network["s3_lists"]]
-    if by_interface or any(
-        entry["PrefixListId"] in s3_lists for rule in outbound for entry in rule.get("PrefixListIds", ())
-    ):
-        return passed(f"{workers['GroupId']} allows outbound 443 to the endpoints and to S3.")
-    permission = (
-        f"IpProtocol=tcp,FromPort=443,ToPort=443,PrefixListIds=[{{PrefixListId={(s3_lists or ['S3_LIST'])[0]}}}]"
-    )
+    reaches_s3 = passed(f"{workers['GroupId']} allows outbound 443 to the endpoints and to S3.")
+    if any(network.service_of(e) == "s3" and e.get("PrivateDnsEnabled") for e in interfaces):
+        return reaches_s3
+    s3_lists = [entry["PrefixListId"] for entry in network["s3_lists"]]
+    if any(name in s3_lists for name in rules.prefix_lists_in(outbound)):
+        return reaches_s3
+    s3_list = s3_lists[0] if s3_lists else "S3_LIST"
+    permission = f"IpProtocol=tcp,FromPort=443,ToPort=443,PrefixListIds=[{{PrefixListId={s3_list}}}]"
     return failure(
         f"{workers['GroupId']} does not let the nodes out to S3's prefix list.",
         network.aws(f"{authorize} --ip-permissions '{permission}'"),
@@ -54,9 +70,8 @@ def own_groups(network: Network) -> list[Finding]:
     cluster, workers = _group(network, "cluster"), _group(network, "workers")
     if not (cluster or workers):
         return [skipped("No security group of your own is named for the cluster or the nodes.")]
-    nodes, control = (
-        [subnet["CidrBlock"] for subnet in network.subnets(role)] for role in ("private", "control_plane")
-    )
+    nodes = _ranges_of(network.subnets("private"))
+    control = _ranges_of(network.subnets("control_plane"))
     needs = (
         (cluster, workers, nodes, "the nodes", _HTTPS, "tcp"),
         (workers, cluster, control, "the control plane", _HTTPS, "tcp"),
@@ -65,28 +80,23 @@ def own_groups(network: Network) -> list[Finding]:
     )
     problems = []
     for group, source, cidrs, who, ports, protocol in needs:
-        # Terraform connects a group that it creates itself with the other one.
-        if (
-            group
-            and source
-            and not rules.allows(
-                network, rules.matching(group.get("IpPermissions", ()), ports, protocol), cidrs, [source["GroupId"]]
-            )
-        ):
-            span = "-".join(dict.fromkeys(map(str, ports)))
-            which = "--protocol -1" if protocol == "-1" else f"--protocol tcp --port {span}"
-            fix = network.aws(
-                f"ec2 authorize-security-group-ingress --group-id {group['GroupId']} {which} "
-                f"--source-group {source['GroupId']}"
-            )
-            report = failure if ports == _HTTPS else warning
-            problems.append(
-                report(
-                    f"{group['GroupId']} does not admit "
-                    f"{'all traffic' if protocol == '-1' else f'port {span}'} from {who}.",
-                    fix,
-                )
-            )
+        if not (group and source):
+            continue  # Terraform connects a group that it creates itself with the other one
+        inbound = rules.matching(group.get("IpPermissions", ()), ports, protocol)
+        if rules.allows(network, inbound, cidrs, [source["GroupId"]]):
+            continue
+        first, last = ports
+        span = str(first) if first == last else f"{first}-{last}"
+        if protocol == "-1":
+            traffic, flags = "all traffic", "--protocol -1"
+        else:
+            traffic, flags = f"port {span}", f"--protocol tcp --port {span}"
+        fix = network.aws(
+            f"ec2 authorize-security-group-ingress --group-id {group['GroupId']} {flags} "
+            f"--source-group {source['GroupId']}"
+        )
+        report = failure if ports == _HTTPS else warning
+        problems.append(report(f"{group['GroupId']} does not admit {traffic} from {who}.", fix))
     owned = f"kubernetes.io/cluster/{network.plan.cluster}"
     if workers and network.plan.cluster and tags(workers).get(owned) != "owned":
         problems.append(
@@ -99,32 +109,38 @@ def own_groups(network: Network) -> list[Finding]:
 
 
 def network_acls(network: Network) -> list[Finding]:
-    """They keep no state, so the replies need rules of their own."""
-    served = {name for endpoint in network["endpoints"] for name in endpoint.get("SubnetIds", ())}
-    far = [subnet for subnet in network["subnets"] if subnet["SubnetId"] in served]
-    flows = [
-        (node, out, "0.0.0.0/0", ports)
-        for node in network.node_subnets
-        for out, ports in ((True, _HTTPS), (False, _REPLIES))
-    ]
-    flows += [
-        (subnet, out, node["CidrBlock"], ports)
-        for subnet in far
-        for node in network.node_subnets
-        for out, ports in ((False, _HTTPS), (True, _REPLIES))
-        if node != subnet
-    ]
-    problems = [
-        warning(
-            f"{acl['NetworkAclId']} on {subnet['SubnetId']} does not pass all {'outbound' if out else 'inbound'} "
-            f"{'port 443' if ports == _HTTPS else 'replies on 1024-65535'} {'to' if out else 'from'} {cidr}.",
-            "Make sure that it passes the endpoints and S3, or add an allow rule with a lower number.",
+    problems = []
+    for flow in _flows(network):
+        acl = _acl_of(network, flow.subnet)
+        if rules.acl_passes(acl, flow.outbound, flow.peer, flow.ports):
+            continue
+        what = "port 443" if flow.ports == _HTTPS else "replies on 1024-65535"
+        traffic = f"outbound {what} to" if flow.outbound else f"inbound {what} from"
+        problems.append(
+            warning(
+                f"{acl['NetworkAclId']} on {flow.subnet['SubnetId']} does not pass all {traffic} {flow.peer}.",
+                "Make sure that it passes the endpoints and S3, or add an allow rule with a lower number.",
+            )
         )
-        for subnet, out, cidr, ports in flows
-        for acl in [_acl_of(network, subnet)]
-        if not rules.acl_passes(acl, out, cidr, ports)
-    ]
     return or_passed(problems, "The network ACLs pass HTTPS and its replies.")
+
+
+def _flows(network: Network) -> list[_Flow]:
+    """Network ACLs keep no state, so the replies need rules of their own."""
+    served: set[str] = set()
+    for endpoint in network["endpoints"]:
+        served.update(endpoint.get("SubnetIds", ()))
+    endpoint_subnets = [subnet for subnet in network["subnets"] if subnet["SubnetId"] in served]
+    flows = []
+    for node in network.node_subnets:
+        flows.append(_Flow(node, "0.0.0.0/0", _HTTPS, outbound=True))
+        flows.append(_Flow(node, "0.0.0.0/0", _REPLIES, outbound=False))
+    for subnet in endpoint_subnets:
+        for node in network.node_subnets:
+            if node != subnet:
+                flows.append(_Flow(subnet, node["CidrBlock"], _HTTPS, outbound=False))
+                flows.append(_Flow(subnet, node["CidrBlock"], _REPLIES, outbound=True))
+    return flows
 
 
 def _acl_of(network: Network, subnet: Object) -> Object:
@@ -151,16 +167,19 @@ def api_access(network: Network) -> Finding:
     if (way := worst_way(network)) is not Way.OPEN:
         closed = some(s["SubnetId"] for s in network.node_subnets if egress_of(network, s).way is way)
         return Finding(way.value, f"The cluster's API has no private access, and {closed} has no known way out.", fix)
-    allowed = [cidr for cidr in config["publicAccessCidrs"] or ["0.0.0.0/0"] if "." in cidr]
+    public_ranges = config["publicAccessCidrs"] or ["0.0.0.0/0"]
+    allowed = [cidr for cidr in public_ranges if rules.is_ipv4(cidr)]
     if rules.covers(allowed, "0.0.0.0/0"):
         return passed("The nodes reach the public API.")
     by_subnet = {subnet["SubnetId"]: nat_addresses(network, subnet) for subnet in network.node_subnets}
-    addresses = {address for found in by_subnet.values() for address in found}
-    if shut_out := sorted(address for address in addresses if not rules.covers(allowed, f"{address}/32")):
+    addresses = set(itertools.chain.from_iterable(by_subnet.values()))
+    shut_out = sorted(address for address in addresses if not rules.covers(allowed, f"{address}/32"))
+    if shut_out:
         return failure(
             f"The API is only public, and publicAccessCidrs leaves out the NAT address {some(shut_out)}.", fix
         )
-    if untold := [name for name, found in by_subnet.items() if not found]:
+    untold = [name for name, found in by_subnet.items() if not found]
+    if untold:
         return unknown(
             f"The API is only public, for {some(allowed)}, and the public address of {some(untold)} is not known.", fix
         )

@@ -1,4 +1,7 @@
-"""Whether a node subnet has a way out. That follows from its own routes, never from the VPC having a gateway."""
+"""Tells whether a node subnet has a way out to the internet.
+
+That follows from the subnet's own default route. A gateway in the VPC proves nothing, since no route may lead to it.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ _OPAQUE_TARGETS = (
 
 
 class Way(Enum):
-    """Each with the level of a missing endpoint."""
+    """From the worst to the best. The value is how grave a missing endpoint is for such a subnet."""
 
     NONE = Level.FAIL
     UNKNOWN = Level.WARN
@@ -38,11 +41,9 @@ def egress_of(network: Network, subnet: Object) -> Egress:
     if plan.egress != "auto":
         return Egress(Way.OPEN if plan.egress == "available" else Way.NONE, "you say so")
     if subnet.get("Planned"):
-        return (
-            Egress(Way.NONE, "Terraform adds no route to a given nat_id")
-            if plan.nat_id
-            else Egress(Way.OPEN, "Terraform will add a NAT gateway")
-        )
+        if plan.nat_id:
+            return Egress(Way.NONE, "Terraform adds no route to a given nat_id")
+        return Egress(Way.OPEN, "Terraform will add a NAT gateway")
     table = network.route_table(subnet["SubnetId"])
     route, name = _default_route(table), table["RouteTableId"]
     if route is None:
@@ -52,17 +53,13 @@ def egress_of(network: Network, subnet: Object) -> Egress:
     if route.get("NatGatewayId"):
         return _through_nat(network, route["NatGatewayId"], name)
     if route.get("GatewayId", "").startswith("igw-"):
-        public = subnet["MapPublicIpOnLaunch"]
-        return Egress(
-            Way.OPEN if public else Way.NONE,
-            f"{name} leads to an internet gateway{'' if public else ', and nodes get no public address'}",
-        )
+        if subnet["MapPublicIpOnLaunch"]:
+            return Egress(Way.OPEN, f"{name} leads to an internet gateway")
+        return Egress(Way.NONE, f"{name} leads to an internet gateway, and nodes get no public address")
     if route.get("VpcPeeringConnectionId"):
         return Egress(Way.NONE, f"{name} leads to a peering connection, which passes nothing on")
-    return Egress(
-        Way.UNKNOWN,
-        f"{name} leads to {next((route[key] for key in _OPAQUE_TARGETS if route.get(key)), 'another target')}",
-    )
+    target = next((route[key] for key in _OPAQUE_TARGETS if route.get(key)), "another target")
+    return Egress(Way.UNKNOWN, f"{name} leads to {target}")
 
 
 def worst_way(network: Network) -> Way:
@@ -78,8 +75,10 @@ def internet_gateway_of(network: Network, subnet: Object) -> str:
 
 def nat_addresses(network: Network, subnet: Object) -> list[str]:
     route = _default_route(network.route_table(subnet["SubnetId"])) or {}
-    nat = route.get("NatGatewayId") and network.by_id("nats", "NatGatewayId", route["NatGatewayId"])
-    return [address["PublicIp"] for address in (nat or {}).get("NatGatewayAddresses", ()) if address.get("PublicIp")]
+    if not route.get("NatGatewayId"):
+        return []
+    nat = network.by_id("nats", "NatGatewayId", route["NatGatewayId"]) or {}
+    return [address["PublicIp"] for address in nat.get("NatGatewayAddresses", ()) if address.get("PublicIp")]
 
 
 def _default_route(table: Object) -> Object | None:
@@ -87,7 +86,8 @@ def _default_route(table: Object) -> Object | None:
 
 
 def _through_nat(network: Network, nat_id: str, table: str) -> Egress:
-    nat, leads = network.by_id("nats", "NatGatewayId", nat_id), f"{table} leads to {nat_id}"
+    nat = network.by_id("nats", "NatGatewayId", nat_id)
+    leads = f"{table} leads to {nat_id}"
     if nat is None:
         return Egress(Way.UNKNOWN, f"{leads}, which this account cannot see")
     if nat["State"] != "available":
@@ -99,8 +99,6 @@ def _through_nat(network: Network, nat_id: str, table: str) -> Egress:
     onward = _default_route(network.route_table(nat["SubnetId"]))
     if onward is None or onward["State"] != "active" or onward.get("NatGatewayId") == nat_id:
         return Egress(Way.NONE, f"{leads}, whose own subnet has no route to an internet gateway", dead=True)
-    return (
-        Egress(Way.OPEN, leads)
-        if onward.get("GatewayId", "").startswith("igw-")
-        else Egress(Way.UNKNOWN, f"{leads}, which is routed on elsewhere")
-    )
+    if onward.get("GatewayId", "").startswith("igw-"):
+        return Egress(Way.OPEN, leads)
+    return Egress(Way.UNKNOWN, f"{leads}, which is routed on elsewhere")

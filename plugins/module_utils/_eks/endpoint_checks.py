@@ -1,10 +1,15 @@
-"""Checks of the nodes' way to AWS's services."""
+"""Checks that the nodes can reach the AWS services that they need.
+
+A node gets there through its subnet's way out, or through a VPC endpoint for the service. So a fault in an endpoint is
+grave only where there is no way out, or where the endpoint's private DNS draws the traffic to it.
+"""
 
 from __future__ import annotations
 
 import fnmatch
 import json
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .._base.findings import Finding, Level, failure, or_passed, passed, unknown, warning
 from .._base.objects import Object, dig
@@ -13,15 +18,22 @@ from . import partitions, rules
 from .egress import Way, egress_of, worst_way
 from .network import Network, is_interface
 
-# service: what happens without it, and whether that is fatal
+
+class _Loss(NamedTuple):
+    """What happens if the nodes cannot reach a service."""
+
+    effect: str
+    is_fatal: bool
+
+
 _SERVICES = {
-    "ecr.api": ("images cannot be pulled", True),
-    "ecr.dkr": ("images cannot be pulled", True),
-    "ec2": ("nodes cannot start", True),
-    "sts": ("the EBS driver and the autoscaler get no credentials", True),
-    "autoscaling": ("the autoscaler cannot scale", True),
-    "elasticloadbalancing": ("a load balancer controller cannot work", False),
-    "logs": ("nothing reaches CloudWatch", False),
+    "ecr.api": _Loss("images cannot be pulled", is_fatal=True),
+    "ecr.dkr": _Loss("images cannot be pulled", is_fatal=True),
+    "ec2": _Loss("nodes cannot start", is_fatal=True),
+    "sts": _Loss("the EBS driver and the autoscaler get no credentials", is_fatal=True),
+    "autoscaling": _Loss("the autoscaler cannot scale", is_fatal=True),
+    "elasticloadbalancing": _Loss("a load balancer controller cannot work", is_fatal=False),
+    "logs": _Loss("nothing reaches CloudWatch", is_fatal=False),
 }
 _GONE = ("deleted", "deleting", "rejected", "failed", "expired")
 
@@ -48,12 +60,20 @@ def _captures_names(endpoint: Object) -> bool:
 
 def _in_use(network: Network) -> list[Object]:
     """Private DNS sends the nodes to these even if they have a NAT gateway."""
-    return [e for service in (*_SERVICES, "s3") for e in _usable(network, service) if _captures_names(e)]
+    found: list[Object] = []
+    for service in (*_SERVICES, "s3"):
+        found += filter(_captures_names, _usable(network, service))
+    return found
+
+
+def _is_used(network: Network, service: str) -> bool:
+    return service != "autoscaling" or network.plan.autoscaling
 
 
 def _level(network: Network, service: str, way: Way) -> Level:
-    fatal = service == "s3" or (_SERVICES[service][1] and (service != "autoscaling" or network.plan.autoscaling))
-    return way.value if fatal or way is Way.OPEN else Level.WARN
+    """How grave it is that the service has no working endpoint."""
+    is_fatal = service == "s3" or (_SERVICES[service].is_fatal and _is_used(network, service))
+    return way.value if is_fatal or way is Way.OPEN else Level.WARN
 
 
 def egress(network: Network) -> Iterator[Finding]:
@@ -81,11 +101,13 @@ def egress(network: Network) -> Iterator[Finding]:
 
 
 def endpoints(network: Network) -> list[Finding]:
-    way, plan, problems = worst_way(network), network.plan, []
+    way = worst_way(network)
+    plan = network.plan
+    problems = []
     closed = [subnet["SubnetId"] for subnet in network.node_subnets if egress_of(network, subnet).way is way]
-    for service, (effect, _fatal) in _SERVICES.items():
+    for service, loss in _SERVICES.items():
         existing = [e for e in _of(network, service) if e["State"].lower() not in _GONE]
-        if not existing and way is not Way.OPEN and (service != "autoscaling" or plan.autoscaling):
+        if not existing and way is not Way.OPEN and _is_used(network, service):
             name = partitions.interface_name(plan.region, service)
             subnets = "SUBNETS" if network.node_subnets[0].get("Planned") else " ".join(_one_per_zone(network))
             fix = network.aws(
@@ -93,10 +115,13 @@ def endpoints(network: Network) -> list[Finding]:
                 f"--service-name {name} --subnet-ids {subnets} --security-group-ids GROUP --private-dns-enabled"
             )
             problems.append(
-                Finding(_level(network, service, way), f"{some(closed)} has no {service} endpoint, so {effect}.", fix)
+                Finding(
+                    _level(network, service, way), f"{some(closed)} has no {service} endpoint, so {loss.effect}.", fix
+                )
             )
     planned = {network.service_of(e) for e in network.planned_endpoints if e["PrivateDnsEnabled"]}
-    if twice := sorted({network.service_of(e) for e in _in_use(network) if not e.get("Planned")} & planned):
+    served = {network.service_of(e) for e in _in_use(network) if not e.get("Planned")}
+    if twice := sorted(served & planned):
         problems.append(
             failure(
                 f"{some(twice, 8)} has an endpoint with private DNS, and AWS will refuse Terraform's second one.",
@@ -117,12 +142,11 @@ def endpoints(network: Network) -> list[Finding]:
                 "Give one private subnet for each zone.",
             )
         )
-    return or_passed(
-        problems,
-        "The nodes have a way out."
-        if way is Way.OPEN
-        else f"The needed endpoints exist{' or Terraform will create them' * bool(planned)}.",
-    )
+    if way is Way.OPEN:
+        return or_passed(problems, "The nodes have a way out.")
+    if planned:
+        return or_passed(problems, "The needed endpoints exist or Terraform will create them.")
+    return or_passed(problems, "The needed endpoints exist.")
 
 
 def _misnamed_by_terraform(network: Network) -> list[str]:
@@ -140,25 +164,21 @@ def _one_per_zone(network: Network) -> list[str]:
 
 
 def endpoint_states(network: Network) -> list[Finding]:
-    way, problems = worst_way(network), []
+    way = worst_way(network)
+    problems = []
     for service in (*_SERVICES, "s3"):
         found = _of(network, service)
         if not found or _of(network, service, "available") or way is Way.OPEN:
             continue
         endpoint = next((e for e in found if e["State"].lower() not in _GONE), found[0])
         state, name = endpoint["State"].lower(), endpoint["VpcEndpointId"]
-        fix = (
-            "Wait a few minutes, and run again."
-            if state == "pending"
-            else f"Create it again. To see why: {network.aws(f'ec2 describe-vpc-endpoints --vpc-endpoint-ids {name}')}"
-        )
-        problems.append(
-            Finding(
-                Level.WARN if state == "partial" else _level(network, service, way),
-                f"The {service} endpoint {name} is {state}.",
-                fix,
-            )
-        )
+        if state == "pending":
+            fix = "Wait a few minutes, and run again."
+        else:
+            command = network.aws(f"ec2 describe-vpc-endpoints --vpc-endpoint-ids {name}")
+            fix = f"Create it again. To see why: {command}"
+        level = Level.WARN if state == "partial" else _level(network, service, way)
+        problems.append(Finding(level, f"The {service} endpoint {name} is {state}.", fix))
     return or_passed(problems, "No needed endpoint is in a bad state.")
 
 
@@ -172,9 +192,8 @@ def s3(network: Network) -> Iterator[Finding]:
         through = [e for e in gateways if table in e.get("RouteTableIds", ())]
         through = through or [e for e in usable if _captures_names(e) and _admits(network, e, subnet)]
         if through or way is Way.OPEN:
-            yield passed(
-                f"{name} reaches S3 through {through[0]['VpcEndpointId'] if through else 'its default route'}."
-            )
+            route = through[0]["VpcEndpointId"] if through else "its default route"
+            yield passed(f"{name} reaches S3 through {route}.")
             continue
         tables = "TABLE" if subnet.get("Planned") else table
         if gateways:
@@ -184,9 +203,9 @@ def s3(network: Network) -> Iterator[Finding]:
                 f"--add-route-table-ids {tables}"
             )
         else:
-            why = "there is no Gateway endpoint" + (
-                f", and {usable[0]['VpcEndpointId']} does not serve S3's ordinary names to it" if usable else ""
-            )
+            why = "there is no Gateway endpoint"
+            if usable:
+                why += f", and {usable[0]['VpcEndpointId']} does not serve S3's ordinary names to it"
             service = partitions.usual_name(network.plan.region, "s3")
             fix = (
                 f"ec2 create-vpc-endpoint --vpc-id {network.plan.vpc_id or 'VPC'} --service-name {service} "
@@ -201,17 +220,20 @@ def s3(network: Network) -> Iterator[Finding]:
 
 def private_dns(network: Network) -> list[Finding]:
     way = worst_way(network)
-    problems = [
-        Finding(
-            _level(network, service, way),
-            f"The {service} endpoint {found[0]['VpcEndpointId']} has no private DNS, so nodes do not find it.",
-            network.aws(f"ec2 modify-vpc-endpoint --vpc-endpoint-id {found[0]['VpcEndpointId']} --private-dns-enabled")
-            + " (or waive this, if you run your own zones)",
+    problems = []
+    for service in _SERVICES:
+        found = _usable(network, service)
+        if not found or way is Way.OPEN or any(map(_captures_names, found)):
+            continue
+        name = found[0]["VpcEndpointId"]
+        command = network.aws(f"ec2 modify-vpc-endpoint --vpc-endpoint-id {name} --private-dns-enabled")
+        problems.append(
+            Finding(
+                _level(network, service, way),
+                f"The {service} endpoint {name} has no private DNS, so nodes do not find it.",
+                f"{command} (or waive this, if you run your own zones)",
+            )
         )
-        for service in _SERVICES
-        for found in [_usable(network, service)]
-        if found and way is not Way.OPEN and not any(map(_captures_names, found))
-    ]
     return or_passed(problems, "The endpoints that the nodes need have private DNS.")
 
 
@@ -220,13 +242,17 @@ def _admits(network: Network, endpoint: Object, subnet: Object) -> bool | None:
     names = [group["GroupId"] for group in endpoint.get("Groups", ())]
     if endpoint.get("Planned") and not names:
         return True  # Terraform's own group admits the node subnets
-    inbound = rules.matching(
-        (rule for g in network["groups"] if g["GroupId"] in names for rule in g.get("IpPermissions", ())), (443, 443)
-    )
+    inbound = []
+    for group in network["groups"]:
+        if group["GroupId"] in names:
+            inbound += rules.matching(group.get("IpPermissions", ()), (443, 443))
     workers = network.plan.groups.get("workers")
     if rules.allows(network, inbound, [subnet["CidrBlock"]], [workers] if workers else []):
         return True
-    return None if rules.groups_in(inbound) - set(names) and not workers and network.is_built else False
+    other_groups = rules.groups_in(inbound) - set(names)
+    if other_groups and not workers and network.is_built:
+        return None
+    return False
 
 
 def endpoint_groups(network: Network) -> list[Finding]:
@@ -243,19 +269,19 @@ def endpoint_groups(network: Network) -> list[Finding]:
                 f"--cidr {subnet['CidrBlock']}"
             )
             message = f"{group}, on {some(names)}, does not admit port 443 from {subnet['SubnetId']}"
-            problems.append(
-                failure(f"{message}.", fix)
-                if verdict is False
-                else unknown(
-                    f"{message}, unless the nodes are in a group that it names.", "Name the nodes' security group."
-                )
-            )
+            if verdict is False:
+                problems.append(failure(f"{message}.", fix))
+            else:
+                message += ", unless the nodes are in a group that it names."
+                problems.append(unknown(message, "Name the nodes' security group."))
     return or_passed(problems, "The endpoints admit the nodes on port 443.")
 
 
 def endpoint_zones(network: Network) -> list[Finding]:
     problems = []
-    for endpoint in (e for e in _in_use(network) if not e.get("Planned")):
+    for endpoint in _in_use(network):
+        if endpoint.get("Planned"):
+            continue
         zones = {
             subnet["AvailabilityZone"]
             for subnet in network["subnets"]
@@ -263,14 +289,16 @@ def endpoint_zones(network: Network) -> list[Finding]:
         }
         # The zone of a new subnet can be compared only once the region's zones are known.
         placed = [s for s in network.node_subnets if not s.get("Planned") or network["zones"]]
-        if lacking := [s["SubnetId"] for s in placed if s["AvailabilityZone"] not in zones]:
-            name, subnet_id = endpoint["VpcEndpointId"], "SUBNET" if placed[0].get("Planned") else lacking[0]
-            fix = network.aws(f"ec2 modify-vpc-endpoint --vpc-endpoint-id {name} --add-subnet-ids {subnet_id}")
-            problems.append(
-                warning(f"{name} has no interface in the zone of {some(lacking)}.", fix)
-                if zones
-                else failure(f"{name} has no interface in any subnet.", fix)
-            )
+        lacking = [s["SubnetId"] for s in placed if s["AvailabilityZone"] not in zones]
+        if not lacking:
+            continue
+        name = endpoint["VpcEndpointId"]
+        subnet_id = "SUBNET" if placed[0].get("Planned") else lacking[0]
+        fix = network.aws(f"ec2 modify-vpc-endpoint --vpc-endpoint-id {name} --add-subnet-ids {subnet_id}")
+        if zones:
+            problems.append(warning(f"{name} has no interface in the zone of {some(lacking)}.", fix))
+        else:
+            problems.append(failure(f"{name} has no interface in any subnet.", fix))
     return or_passed(problems, "The endpoints have an interface in each zone of the nodes.")
 
 
@@ -279,14 +307,14 @@ def endpoint_policies(network: Network) -> list[Finding]:
     region = network.plan.region
     layers = f"arn:{partitions.partition_of(region).name}:s3:::prod-{region}-starport-layer-bucket/layer"
     for service in (*_SERVICES, "s3"):
+        if service == "s3":
+            action, resource = "s3:GetObject", layers
+            need = f"allow s3:GetObject on {layers.removesuffix('layer')}*"
+        else:
+            action, resource = "*", "*"
+            need = "allow what the nodes call"
         for endpoint in _usable(network, service):
-            action, resource = ("s3:GetObject", layers) if service == "s3" else ("*", "*")
             if endpoint.get("PolicyDocument") and not _permits(endpoint["PolicyDocument"], action, resource):
-                need = (
-                    f"allow s3:GetObject on {layers.removesuffix('layer')}*"
-                    if service == "s3"
-                    else "allow what the nodes call"
-                )
                 problems.append(
                     warning(
                         f"The policy of the {service} endpoint {endpoint['VpcEndpointId']} is restricted.",
@@ -297,7 +325,7 @@ def endpoint_policies(network: Network) -> list[Finding]:
 
 
 def _permits(policy: str, action: str, resource: str) -> bool:
-    """Plainly: with no condition, and no denial anywhere."""
+    """Whether the policy plainly allows this to everyone: with no condition, and no denial anywhere."""
 
     def listed(value: object) -> list[Object]:
         return value if isinstance(value, list) else [value]  # type: ignore[list-item]
@@ -311,6 +339,6 @@ def _permits(policy: str, action: str, resource: str) -> bool:
     except (ValueError, LookupError, TypeError):
         return False
     open_to_all = [s for s in statements if not s.get("Condition") and s.get("Principal") in ("*", {"AWS": "*"})]
-    return all(s.get("Effect") == "Allow" for s in statements) and any(
-        names(s, "Action", action) and names(s, "Resource", resource) for s in open_to_all
-    )
+    if any(s.get("Effect") != "Allow" for s in statements):
+        return False
+    return any(names(s, "Action", action) and names(s, "Resource", resource) for s in open_to_all)

@@ -6,7 +6,7 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, cast
 
 from .._base.errors import missing_library
 from .._base.objects import Object, dig
@@ -25,6 +25,7 @@ _LISTS = {
     "nats": ("describe_nat_gateways", "NatGateways", "Filter"),
     "acls": ("describe_network_acls", "NetworkAcls", "Filters"),
 }
+_MOST_PREFIX_LISTS = 50  # each takes a call of its own
 _DENIED = ("UnauthorizedOperation", "AccessDenied", "AccessDeniedException")
 
 
@@ -75,14 +76,8 @@ def fetch(plan: TerraformPlan, ec2: Any, eks: Any, concurrency: int = 8) -> Netw
         return network
     in_vpc = [{"Name": "vpc-id", "Values": [plan.vpc_id]}]  # one wrong id would fail a whole call by id
     answers["vpcs"] = _answer("ec2:DescribeVpcs", lambda: _pages(ec2, "describe_vpcs", "Vpcs", Filters=in_vpc))
-    if answers["vpcs"] == [] or (
-        isinstance(answers["vpcs"], NotKnown) and "ec2:DescribeVpcs" not in answers["vpcs"].args[1]
-    ):
-        answers.update(
-            dict.fromkeys(
-                [*_LISTS, "dns", "dhcp", "gateways"], answers["vpcs"] or NotKnown("The VPC does not exist.", "")
-            )
-        )
+    if reason := _why_stop(answers["vpcs"]):
+        answers.update(dict.fromkeys([*_LISTS, "dns", "dhcp", "gateways"], reason))
         return network
 
     def listed(name: str) -> Any:
@@ -93,14 +88,7 @@ def fetch(plan: TerraformPlan, ec2: Any, eks: Any, concurrency: int = 8) -> Netw
         answers.update(zip(_LISTS, workers.map(listed, _LISTS)))
     answers["dns"] = _answer("ec2:DescribeVpcAttribute", lambda: _dns(ec2, plan.vpc_id))
     answers["dhcp"] = _answer("ec2:DescribeDhcpOptions", lambda: _dhcp(ec2, network["vpcs"][0]["DhcpOptionsId"]))
-    rules = (
-        rule
-        for group in network.known("groups") or ()
-        for key in ("IpPermissions", "IpPermissionsEgress")
-        for rule in group.get(key, ())
-    )
-    lists = {entry.get("PrefixListId", "") for rule in rules for entry in rule.get("PrefixListIds", ())}
-    for name in sorted(lists - {""})[:50]:
+    for name in _prefix_lists_named(network.known("groups") or [])[:_MOST_PREFIX_LISTS]:
         entries = functools.partial(_pages, ec2, "get_managed_prefix_list_entries", "Entries", PrefixListId=name)
         answers[name] = _answer("ec2:GetManagedPrefixListEntries", entries)
     if network.awaits_apply and plan.creates_gateways:
@@ -110,13 +98,29 @@ def fetch(plan: TerraformPlan, ec2: Any, eks: Any, concurrency: int = 8) -> Netw
     return network
 
 
+def _why_stop(vpcs: list[Object] | NotKnown) -> NotKnown | None:
+    """Why the other calls are of no use, if so. Where only DescribeVpcs is denied, they may still be allowed."""
+    if isinstance(vpcs, NotKnown):
+        _why, fix = vpcs.args
+        return None if "ec2:DescribeVpcs" in fix else vpcs
+    return None if vpcs else NotKnown("The VPC does not exist.", "")
+
+
+def _prefix_lists_named(groups: list[Object]) -> list[str]:
+    names: set[str] = set()
+    for group in groups:
+        for rule in (*group.get("IpPermissions", ()), *group.get("IpPermissionsEgress", ())):
+            names.update(entry.get("PrefixListId", "") for entry in rule.get("PrefixListIds", ()))
+    return sorted(names - {""})
+
+
 def without_aws(plan: TerraformPlan, reason: NotKnown) -> Network:
     """A VPC that Terraform creates is described by its variables, so most of it can be judged with no call."""
     return Network(plan, {**planned.empty_vpc(plan), "cluster": reason, "zones": reason})
 
 
 def _adopt(network: Network, cluster: Object, eks: Any) -> None:
-    """What the user did not say, the cluster does."""
+    """Takes from the cluster the VPC and the subnets that the user has not named."""
     plan, config = network.plan, cluster.get("resourcesVpcConfig") or {}
     plan.vpc_id = plan.vpc_id or config.get("vpcId", "")
     plan.subnets.setdefault("control_plane", config.get("subnetIds", []))
@@ -131,12 +135,18 @@ def _adopt(network: Network, cluster: Object, eks: Any) -> None:
 
     network.answers["nodegroups"] = _answer("eks:ListNodegroups and eks:DescribeNodegroup", node_groups)
     groups = network.known("nodegroups") or []
-    plan.subnets["private"] = sorted({subnet for group in groups for subnet in group["subnets"]})
+    subnets: set[str] = set()
+    for group in groups:
+        subnets.update(group["subnets"])
+    plan.subnets["private"] = sorted(subnets)
     plan.most_nodes = plan.most_nodes or sum(group["most"] for group in groups)
 
 
 def _pages(client: Any, operation: str, key: str, **parameters: Any) -> list[Any]:
-    return [entry for page in client.get_paginator(operation).paginate(**parameters) for entry in page.get(key, ())]
+    found: list[Any] = []
+    for page in client.get_paginator(operation).paginate(**parameters):
+        found += page.get(key, ())
+    return found
 
 
 def _cluster(eks: Any, name: str) -> Object | None:
@@ -148,10 +158,8 @@ def _cluster(eks: Any, name: str) -> Object | None:
 
 
 def _zones(ec2: Any) -> list[Object]:
-    zones: list[Object] = as_reply(ec2.describe_availability_zones(), "ec2:DescribeAvailabilityZones")[
-        "AvailabilityZones"
-    ]
-    return zones
+    reply = as_reply(ec2.describe_availability_zones(), "ec2:DescribeAvailabilityZones")
+    return cast("list[Object]", reply["AvailabilityZones"])
 
 
 def _dns(ec2: Any, vpc_id: str) -> dict[str, bool]:
@@ -167,8 +175,12 @@ def _dhcp(ec2: Any, options_id: str) -> list[str] | None:
     if options_id == "default":
         return None
     reply = as_reply(ec2.describe_dhcp_options(DhcpOptionsIds=[options_id]), "ec2:DescribeDhcpOptions")
-    rows = [row for options in reply["DhcpOptions"] for row in options.get("DhcpConfigurations", ())]
-    return [value["Value"] for row in rows if row["Key"] == "domain-name-servers" for value in row.get("Values", ())]
+    servers = []
+    for options in reply["DhcpOptions"]:
+        for row in options.get("DhcpConfigurations", ()):
+            if row["Key"] == "domain-name-servers":
+                servers += [value["Value"] for value in row.get("Values", ())]
+    return servers
 
 
 def _answer(action: str, call: Callable[[], Any], raises: bool = False) -> Any:
@@ -195,10 +207,8 @@ def _answer(action: str, call: Callable[[], Any], raises: bool = False) -> Any:
         reason = NotKnown(f"AWS's {action.partition(':')[0]} API cannot be reached from this host.", fix)
     except (exceptions.BotoCoreError, ValueError) as error:
         safe = isinstance(error, (exceptions.ProfileNotFound, exceptions.NoRegionError, exceptions.InvalidRegionError))
-        reason = NotKnown(
-            f"AWS cannot be asked: {str(error).rstrip('.') if safe else type(error).__name__}.",
-            "Check the AWS settings.",
-        )
+        what = str(error).rstrip(".") if safe else type(error).__name__
+        reason = NotKnown(f"AWS cannot be asked: {what}.", "Check the AWS settings.")
     if raises:
         raise reason
     return reason

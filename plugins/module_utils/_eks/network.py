@@ -68,7 +68,10 @@ class Network:
     def control_plane_subnets(self) -> list[Object]:
         """Given an empty list, Terraform's EKS module falls back on the node subnets."""
         falls_back = self.awaits_apply and self.plan.cidrs.get("control_plane") == []
-        return self.subnets("control_plane") or (self.subnets("private") if falls_back else [])
+        found = self.subnets("control_plane")
+        if not found and falls_back:
+            return self.subnets("private")
+        return found
 
     @property
     def node_subnets(self) -> list[Object]:
@@ -116,8 +119,9 @@ def tags(resource: Object) -> dict[str, str]:
 
 def is_interface(endpoint: Object) -> bool:
     """If the reply leaves the type out, the subnets tell: a Gateway has none."""
-    kind = endpoint.get("VpcEndpointType")
-    return bool(kind == "Interface" if kind else endpoint.get("SubnetIds"))
+    if kind := endpoint.get("VpcEndpointType"):
+        return bool(kind == "Interface")
+    return bool(endpoint.get("SubnetIds"))
 
 
 def zones_of(subnets: Iterable[Object]) -> set[str]:

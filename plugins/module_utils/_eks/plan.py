@@ -169,4 +169,4 @@ def placeholders(plan: TerraformPlan) -> list[str]:
     values.update({_GROUP_KEYS[role]: [name] for role, name in plan.groups.items()})
     values.update({f"subnet_ids.{role}": names for role, names in plan.subnets.items()})
     values.update({f"subnet_azs.{role}": names for role, names in plan.zones.items()})
-    return [key for key, texts in values.items() if any(re.search("[<>]", text) for text in texts)]
+    return [key for key, texts in values.items() if re.search("[<>]", "".join(texts))]

@@ -71,6 +71,8 @@ def subnets(plan: TerraformPlan, role: str, region_zones: list[Object]) -> list[
 
 def endpoints(plan: TerraformPlan, node_subnets: list[Object]) -> list[Object]:
     group = plan.groups.get("endpoints")
+    groups = [{"GroupId": group}] if group else []
+    subnet_ids = [subnet["SubnetId"] for subnet in node_subnets]
     return [
         {
             "VpcEndpointId": f"Terraform's new {service} endpoint",
@@ -78,8 +80,8 @@ def endpoints(plan: TerraformPlan, node_subnets: list[Object]) -> list[Object]:
             "VpcEndpointType": "Interface",
             "State": "available",
             "PrivateDnsEnabled": service != "s3",
-            "SubnetIds": [subnet["SubnetId"] for subnet in node_subnets],
-            "Groups": [{"GroupId": group}] if group else [],
+            "SubnetIds": subnet_ids,
+            "Groups": groups,
             "Planned": True,
         }
         for service in ENDPOINT_SERVICES

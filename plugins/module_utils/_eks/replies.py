@@ -25,7 +25,7 @@ class AwsReply(dict[str, Any]):
 
 
 def as_reply(value: Any, action: str) -> Any:
-    """The same data, with each mapping in it a Reply."""
+    """The same data, with each mapping in it an AwsReply."""
     if isinstance(value, list):
         return [as_reply(entry, action) for entry in value]
     if not isinstance(value, dict):

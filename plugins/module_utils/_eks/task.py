@@ -31,11 +31,13 @@ def run(call: Invocation) -> Object:
     except ConvoyError as error:
         return {"failed": True, "changed": False, "msg": str(error)}
     summary = tally(findings)
-    verdict = f"{count(summary['fail'], 'failure')}, {summary['unknown']} unknown."
+    message = f"{count(summary['fail'], 'failure')}, {summary['unknown']} unknown."
+    if not summary["fail"]:
+        message += f" {ONLY_THE_NETWORK}"
     return {
         "changed": False,
         "passed": not summary["fail"],
         "summary": summary,
         "findings": [finding.as_record() for finding in findings],
-        "msg": verdict if summary["fail"] else f"{verdict} {ONLY_THE_NETWORK}",
+        "msg": message,
     }

@@ -29,7 +29,8 @@ def variables(network: Network) -> Iterator[Finding]:
 
 
 def _subnet_map(plan: TerraformPlan) -> Iterator[Finding]:
-    if lacking := [role for role in plan.new_roles if role not in plan.cidrs]:
+    lacking = [role for role in plan.new_roles if role not in plan.cidrs]
+    if lacking:
         yield failure(
             f"subnets has no {some(lacking, 4)}, and Terraform does not merge its defaults into your map.",
             f"Give ranges for each of {some(plan.new_roles, 4)}.",
@@ -117,7 +118,9 @@ def new_ranges(network: Network) -> Iterator[Finding]:
         return
     if plan.creates_vpc and ipaddress.IPv4Network(plan.vpc_cidr).prefixlen not in _LENGTHS:
         yield failure(f"AWS refuses a VPC of the size of {plan.vpc_cidr}.", "Make vpc_cidr from /16 to /28.")
-    new = [(role, cidr) for role, cidrs in plan.new_cidrs.items() for cidr in cidrs]
+    new = []
+    for role, cidrs in plan.new_cidrs.items():
+        new += [(role, cidr) for cidr in cidrs]
     for (role, cidr), (other_role, other) in itertools.combinations(new, 2):
         if rules.overlap(cidr, other):
             yield failure(

@@ -104,6 +104,5 @@ def _hcl(text: str, path: str) -> Any:
         return hcl2.loads(text + "\n", serialization_options=options)
     except (LarkError, RuntimeError) as error:
         line = getattr(error, "line", None)
-        raise ConvoyError(
-            f"{path}{f', line {line}' if line else ''}: this is not valid HCL.", "Check it with terraform fmt."
-        ) from None
+        where = f"{path}, line {line}" if line else path
+        raise ConvoyError(f"{where}: this is not valid HCL.", "Check it with terraform fmt.") from None

@@ -34,10 +34,7 @@ def _wrong_ids(network: Network) -> Iterator[Finding]:
     if not network["vpcs"]:
         yield failure(f"{plan.vpc_id} does not exist in {plan.region}.", "Check its id, the region and the account.")
         return
-    given = [("subnets", "SubnetId", name) for names in plan.subnets.values() for name in names]
-    given += [("groups", "GroupId", name) for name in plan.groups.values()]
-    given += [("nats", "NatGatewayId", plan.nat_id)] if plan.nat_id else []
-    foreign = dict.fromkeys(name for key, id_key, name in given if not network.by_id(key, id_key, name))
+    foreign = _not_in_vpc(network)
     if foreign and plan.creates_vpc:
         yield failure(
             f"{some(foreign, 6)} cannot be in the VPC that Terraform creates.", "Set vpc_id, or take the id out."
@@ -57,6 +54,18 @@ def _wrong_ids(network: Network) -> Iterator[Finding]:
                     f"The {role} subnet {subnet['SubnetId']} is IPv6-only, and EKS needs IPv4 addresses.",
                     "Use a subnet that has an IPv4 range.",
                 )
+
+
+def _not_in_vpc(network: Network) -> list[str]:
+    """The ids that the user gives and the VPC does not have, each once."""
+    plan = network.plan
+    foreign = []
+    for names in plan.subnets.values():
+        foreign += [name for name in names if not network.by_id("subnets", "SubnetId", name)]
+    foreign += [name for name in plan.groups.values() if not network.by_id("groups", "GroupId", name)]
+    if plan.nat_id and not network.by_id("nats", "NatGatewayId", plan.nat_id):
+        foreign.append(plan.nat_id)
+    return list(dict.fromkeys(foreign))
 
 
 def public_addresses(network: Network) -> Iterator[Finding]:
@@ -112,10 +121,9 @@ def _wrong_zones(network: Network, subnets: list[Object]) -> Iterator[Finding]:
     is_planned = subnets[0].get("Planned")
     choose = "Name two different, permitted zones in subnet_azs.control_plane, with a range for each in subnets."
     if len(zones_of(subnets)) < 2:
-        yield failure(
-            f"The control plane's subnets ({some(s['SubnetId'] for s in subnets)}) are all in one zone.",
-            choose if is_planned else "Add one in a second zone.",
-        )
+        names = some(subnet["SubnetId"] for subnet in subnets)
+        fix = choose if is_planned else "Add one in a second zone."
+        yield failure(f"The control plane's subnets ({names}) are all in one zone.", fix)
     for subnet in subnets:
         zone = subnet["AvailabilityZone"]
         # An ordinary zone is the region and a letter. Local and Wavelength Zones go on with a hyphen.
@@ -144,24 +152,20 @@ def control_plane_addresses(network: Network) -> list[Finding]:
         for s in subnets
         if _free(s) < 6
     ]
-    note = " AWS recommends 16." if any(_free(subnet) < 16 for subnet in subnets) else ""
-    return or_passed(problems, f"Each control plane subnet has the 6 free addresses that EKS needs.{note}")
+    message = "Each control plane subnet has the 6 free addresses that EKS needs."
+    if min(map(_free, subnets)) < 16:
+        message += " AWS recommends 16."
+    return or_passed(problems, message)
 
 
 def node_addresses(network: Network) -> list[Finding]:
     free = sum(map(_free, network.node_subnets))
     nodes = max(network.plan.most_nodes, 1)
     wanted = nodes * _ADDRESSES_PER_NODE + len(network.planned_endpoints) * len(network.node_subnets)
-    problems = (
-        [
-            warning(
-                f"The node subnets have {free} free addresses; {nodes} nodes with their Pods may need {wanted}.",
-                "Use larger subnets.",
-            )
-        ]
-        if free < wanted
-        else []
-    )
+    problems = []
+    if free < wanted:
+        message = f"The node subnets have {free} free addresses; {nodes} nodes with their Pods may need {wanted}."
+        problems.append(warning(message, "Use larger subnets."))
     balancers = [*network.node_subnets, *network.subnets("public")]
     problems += [
         warning(f"{s['SubnetId']} has fewer than the 8 free addresses that a load balancer needs.", "Free some.")
@@ -169,6 +173,12 @@ def node_addresses(network: Network) -> list[Finding]:
         if _free(s) < 8
     ]
     return or_passed(problems, f"The node subnets have {free} free addresses.")
+
+
+def _lacking_tags(subnet: Object, wanted: dict[str, str]) -> list[str]:
+    """As arguments of `aws ec2 create-tags`."""
+    present = tags(subnet)
+    return [f"Key={key},Value={value}" for key, value in wanted.items() if present.get(key) not in (value, "", "owned")]
 
 
 def subnet_tags(network: Network) -> list[Finding]:
@@ -179,12 +189,11 @@ def subnet_tags(network: Network) -> list[Finding]:
         "kubernetes.io/role/elb": network.subnets("public"),
     }
     for key, subnets in by_tag.items():
-        for subnet in (s for s in subnets if not s.get("Planned")):
-            if lacking := [
-                f"Key={k},Value={v}"
-                for k, v in {key: "1", **shared}.items()
-                if tags(subnet).get(k) not in (v, "", "owned")
-            ]:
+        wanted = {key: "1", **shared}
+        for subnet in subnets:
+            if subnet.get("Planned"):
+                continue
+            if lacking := _lacking_tags(subnet, wanted):
                 fix = network.aws(f"ec2 create-tags --resources {subnet['SubnetId']} --tags {' '.join(lacking)}")
                 problems.append(
                     warning(f"{subnet['SubnetId']} lacks tags that load balancers need. Nodes join without them.", fix)

@@ -21,12 +21,13 @@ class Compatibility(NamedTuple):
 
 def describe(release: ViyaRelease) -> Object:
     minors = [minor_text(minor) for minor in release.minors]
+    lowest, highest = (minors[0], minors[-1]) if minors else (None, None)
     return {
         "cadence": release.cadence,
         "version": release.version,
         "kubernetes": minors,
-        "min": minors[0] if minors else None,
-        "max": minors[-1] if minors else None,
+        "min": lowest,
+        "max": highest,
         "confidence": release.confidence,
         "sources": list(release.sources),
     }
@@ -36,17 +37,18 @@ def alternatives(release: ViyaRelease, minor: int, table: Table) -> list[ViyaRel
     """Those of the same cadence first, and the nearest first."""
     others = [other for other in table.supporting(minor) if other != release]
     newer = sorted((other for other in others if other.order > release.order), key=lambda other: other.order)
-    return sorted(
-        [*newer, *(other for other in others if other not in newer)], key=lambda o: o.cadence != release.cadence
-    )
+    older = [other for other in others if other not in newer]
+    return sorted([*newer, *older], key=lambda other: other.cadence != release.cadence)
 
 
 def fitting_releases(minor: int, table: Table) -> str:
     """A sentence."""
     fitting = table.supporting(minor)
-    lts = [str(release) for release in reversed(fitting) if release.cadence == "lts"]
+    names = [str(release) for release in reversed(fitting) if release.cadence == "lts"]
     stable = [release.version for release in fitting if release.cadence == "stable"]
-    names = lts + ([f"stable {' to '.join(dict.fromkeys([stable[-1], stable[0]]))}"] if stable else [])
+    if stable:
+        newest, oldest = stable[0], stable[-1]
+        names.append(f"stable {newest}" if oldest == newest else f"stable {oldest} to {newest}")
     if not names:
         return f"No release in the table (data of {table.as_of}) is known to support Kubernetes {minor_text(minor)}."
     return f"Kubernetes {minor_text(minor)} is supported by {', '.join(names)}."
@@ -85,13 +87,10 @@ def judge(release: ViyaRelease, minor: int, table: Table, option: str = "table="
     inferred = " (a range that is inferred, not stated by SAS)" if release.confidence == "inferred" else ""
     message = f"{release} supports Kubernetes {release.span}{inferred}; {cluster} {minor_text(minor)}."
     if minor not in release.minors:
-        kubectl = (
-            f" Its kubectl is {release.kubectl}, and refuses a server more than one minor away."
-            if release.kubectl
-            else ""
-        )
-        return Compatibility(False, message + kubectl, fitting_releases(minor, table))
-    if release.opt_in and release.opt_in[0] == minor:
+        if release.kubectl:
+            message += f" Its kubectl is {release.kubectl}, and refuses a server more than one minor away."
+        return Compatibility(False, message, fitting_releases(minor, table))
+    if release.opt_in and release.opt_in.minor == minor:
         _minor, name, value = release.opt_in
         advice = (
             f"There the SASDeployment needs the annotation {name}: {value}, and sas-orchestration deploy does not work."

@@ -30,8 +30,11 @@ def support_for(minor: int, provider: str | None, server_version: str, today: da
     dates = data["providers"][key].get(minor_text(minor))
     if not dates:
         return Support(None, f"{subject} has no known end {dated}.")
-    days = (datetime.date.fromisoformat(dates[0]) - today).days
-    paid = (
-        f"; paid support {'ended on' if dates[1] < today.isoformat() else 'runs until'} {dates[1]}" if dates[1:] else ""
-    )
-    return Support(days <= NOTICE_DAYS, f"{subject} {'ended' if days < 0 else 'ends'} on {dates[0]}{paid} {dated}.")
+    end, *paid_ends = dates
+    days = (datetime.date.fromisoformat(end) - today).days
+    message = f"{subject} {'ended' if days < 0 else 'ends'} on {end}"
+    if paid_ends:
+        paid_end = paid_ends[0]
+        verb = "ended on" if paid_end < today.isoformat() else "runs until"
+        message += f"; paid support {verb} {paid_end}"
+    return Support(days <= NOTICE_DAYS, f"{message} {dated}.")

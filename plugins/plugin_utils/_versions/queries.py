@@ -1,4 +1,4 @@
-"""What the two lookups answer."""
+"""The logic of the lookups version_compat and upgrade_path: from their terms and options to their answers."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ def _releases(terms: Sequence[Any], cadence: str | None, table: Table) -> list[V
         if str(term).strip().lower() in CADENCES and pending is None:
             pending = str(term)
             continue
-        mapped = isinstance(term, Mapping)
-        found.append(
-            table.find(term.get("version"), term.get("cadence")) if mapped else table.find(term, pending or cadence)
-        )
+        if isinstance(term, Mapping):
+            found.append(table.find(term.get("version"), term.get("cadence")))
+        else:
+            found.append(table.find(term, pending or cadence))
         pending = None
     if pending:
         raise ConvoyError(f"'{pending}' has no version.", f"Write it like '{pending} 2025.09'.")
@@ -41,28 +41,40 @@ def version_compat(
     minor = None if server is None else parse_minor(server)
     support = None if minor is None else support_for(minor, options.get("provider"), str(server), today)
     notices = [support.message] if support and support.ending else []
-    answers: list[Any] = [] if releases or minor is None else [str(release) for release in table.supporting(minor)]
+    answers: list[Any] = []
+    if minor is not None and not releases:
+        answers += map(str, table.supporting(minor))
+    warnings = list(notices)
     for release in releases:
-        answer: Object = {**compatibility.describe(release), "warnings": list(notices)}
-        if not release.minors:
-            answer["warnings"].insert(0, " ".join(compatibility.unknown_range(release, table, "table=")[1:3]))
-        if minor is not None:
-            verdict = compatibility.judge(release, minor, table)
-            answer.update(
-                supported=verdict.supported,
-                message=f"{verdict.message} {verdict.advice}".strip(),
-                alternatives=[str(other) for other in compatibility.alternatives(release, minor, table)],
-                annotations=dict(verdict.annotations),
-            )
+        answer = _answer(release, minor, table, notices)
         answers.append(answer)
-    for text in dict.fromkeys([*notices, *(text for answer in answers if releases for text in answer["warnings"])]):
+        warnings += answer["warnings"]
+    for text in dict.fromkeys(warnings):
         warn(text)
     return answers
 
 
+def _answer(release: ViyaRelease, minor: int | None, table: Table, notices: list[str]) -> Object:
+    answer: Object = {**compatibility.describe(release), "warnings": list(notices)}
+    if not release.minors:
+        not_known = compatibility.unknown_range(release, table, "table=")
+        answer["warnings"].insert(0, f"{not_known.message} {not_known.advice}")
+    if minor is not None:
+        verdict = compatibility.judge(release, minor, table)
+        answer.update(
+            supported=verdict.supported,
+            message=f"{verdict.message} {verdict.advice}".strip(),
+            alternatives=[str(other) for other in compatibility.alternatives(release, minor, table)],
+            annotations=dict(verdict.annotations),
+        )
+    return answer
+
+
 def upgrade_path(terms: Sequence[Any], options: Mapping[str, Any]) -> list[Object]:
     table = Table(options.get("table"))
-    releases = _releases([*terms, *([options["to"]] if options.get("to") else [])], None, table)
+    if options.get("to"):
+        terms = [*terms, options["to"]]
+    releases = _releases(terms, None, table)
     wanted = options.get("to_kubernetes")
     if options.get("kubernetes") is None or not (len(releases) == 2 or (len(releases) == 1 and wanted is not None)):
         raise ConvoyError("upgrade_path needs the installed release, kubernetes=, and to= or to_kubernetes=.")

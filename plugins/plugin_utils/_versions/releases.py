@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object
@@ -25,6 +26,21 @@ def read_data(name: str) -> Object:
     return data
 
 
+class OptIn(NamedTuple):
+    """A Kubernetes minor that a release supports only if the SASDeployment has this annotation."""
+
+    minor: int
+    annotation: str
+    value: str
+
+
+class Rank(NamedTuple):
+    """Sorts releases from the oldest to the newest."""
+
+    numbers: tuple[int, ...]
+    is_lts: bool
+
+
 @dataclass(frozen=True)
 class ViyaRelease:
     cadence: str
@@ -34,18 +50,19 @@ class ViyaRelease:
     sources: tuple[str, ...] = ()
     works_on: tuple[str, ...] = ()
     kubectl: str = ""
-    opt_in: tuple[int, str, str] | None = None  # on this minor, this annotation with this value
+    opt_in: OptIn | None = None
 
     def __str__(self) -> str:
         return f"{self.cadence} {self.version}"
 
     @property
-    def order(self) -> tuple[tuple[int, ...], bool]:
+    def order(self) -> Rank:
         """An LTS is built from the stable of its number, and so comes after it. `fast` is ahead of everything."""
-        return (9999,) if self.cadence == "fast" else numbers(self.version), self.cadence == "lts"
+        version = (9999,) if self.cadence == "fast" else numbers(self.version)
+        return Rank(version, is_lts=self.cadence == "lts")
 
     def is_from(self, version: str) -> bool:
-        return self.order[0] >= numbers(version)
+        return self.order.numbers >= numbers(version)
 
     @property
     def span(self) -> str:
@@ -73,27 +90,33 @@ class Table:
     def find(self, name: object, cadence: str | None = None) -> ViyaRelease:
         """A well-formed name that is not in the table gives a release of unknown range."""
         match = _NAME.fullmatch(str(name).strip().lower())
-        cadence = ((match and match[1]) or str(cadence or "")).strip().lower()
-        cadence = "lts" if cadence.startswith("long") else cadence
+        if match and match[1]:
+            cadence = match[1]
+        cadence = str(cadence or "").strip().lower()
+        if cadence.startswith("long"):
+            cadence = "lts"
         if not match or cadence not in ("", *CADENCES):
-            raise ConvoyError(f"'{f'{cadence} {name}'.strip()}' is not a Viya release.", "Write it like 'lts 2025.09'.")
+            written = f"{cadence} {name}".strip()
+            raise ConvoyError(f"'{written}' is not a Viya release.", "Write it like 'lts 2025.09'.")
         versions = _readings(match[2], isinstance(name, float), cadence)
-        names = [f"{one} {version}" for one in ([cadence] if cadence else CADENCES[:2]) for version in versions]
+        cadences = [cadence] if cadence else ["lts", "stable"]
+        names = [f"{one} {version}" for one, version in itertools.product(cadences, versions)]
         known = [self._by_name[name] for name in names if name in self._by_name]
         if len(known) == 1:
             return known[0]
         if not known and len(names) == 1:
             return ViyaRelease(cadence, versions[0])
         options = " or ".join(f"'{option}'" for option in known or names)
-        lost_zero = (
-            " An unquoted version such as 2023.10 loses its last zero in YAML." if match[2].endswith(".1") else ""
-        )
-        raise ConvoyError(f"'{name}' could mean {options}.{lost_zero}", "Write it in full, and in quotes.")
+        problem = f"'{name}' could mean {options}."
+        if match[2].endswith(".1"):
+            problem += " An unquoted version such as 2023.10 loses its last zero in YAML."
+        raise ConvoyError(problem, "Write it in full, and in quotes.")
 
     def _own(self, row: Any) -> ViyaRelease:
         if not isinstance(row, Mapping):
             row = {}
-        low, high = (row.get(key, row.get(f"k8s_{key}")) for key in ("min", "max"))
+        low = row.get("min", row.get("k8s_min"))
+        high = row.get("max", row.get("k8s_max"))
         if not (row.get("cadence") and row.get("version") and low and high):
             raise ConvoyError(
                 "A row of the cadence table lacks a key.", f"Write it like {ROW_EXAMPLE.format('lts', '2026.09')}."
@@ -121,16 +144,21 @@ def _readings(version: str, was_float: bool, cadence: str) -> list[str]:
 
 
 def _release(row: Mapping[str, Any]) -> ViyaRelease:
-    opt_in = row.get("opt_in")
+    minors = range(0)
+    if row.get("min"):
+        minors = range(parse_minor(row["min"]), parse_minor(row["max"]) + 1)
+    opt_in = None
+    if given := row.get("opt_in"):
+        opt_in = OptIn(parse_minor(given["kubernetes"]), given["annotation"], given["value"])
     return ViyaRelease(
-        row["cadence"],
-        row["version"],
-        range(parse_minor(row["min"]), parse_minor(row["max"]) + 1) if row.get("min") else range(0),
-        str(row["confidence"]),
-        tuple(row.get("sources") or ()),
-        tuple(row.get("works_on") or ()),
-        str(row.get("kubectl") or ""),
-        (parse_minor(opt_in["kubernetes"]), opt_in["annotation"], opt_in["value"]) if opt_in else None,
+        cadence=row["cadence"],
+        version=row["version"],
+        minors=minors,
+        confidence=str(row["confidence"]),
+        sources=tuple(row.get("sources") or ()),
+        works_on=tuple(row.get("works_on") or ()),
+        kubectl=str(row.get("kubectl") or ""),
+        opt_in=opt_in,
     )
 
 

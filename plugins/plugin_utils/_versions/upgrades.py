@@ -1,4 +1,8 @@
-"""The shortest order of Viya updates and Kubernetes upgrades in which every state is supported."""
+"""Finds the shortest order of Viya updates and Kubernetes upgrades in which every state is supported.
+
+Each release supports only a few Kubernetes minors, and Kubernetes moves one minor at a time. So a site that is far
+behind has to take turns between the two, and this is a search for the shortest path through the supported pairs.
+"""
 
 from __future__ import annotations
 
@@ -30,17 +34,18 @@ def plan(start: VersionPair, release: ViyaRelease, minor: int | None, table: Tab
     obstacle = _obstacle(start, goal, table)
     states = [] if obstacle else _search(start, goal, table, via_stable)
     if not states:
-        gap = "no chain of releases with known ranges connects them" + (
-            "" if via_stable else " without a stable release"
-        )
+        restriction = "" if via_stable else " without a stable release"
+        why = obstacle or f"no chain of releases with known ranges connects them{restriction}."
         return {
             "possible": False,
             "steps": [],
             "via_stable": False,
-            "message": f"There is no path from {start} to {goal}: {obstacle or gap + '.'}",
+            "message": f"There is no path from {start} to {goal}: {why}",
         }
     steps = [_step(before, after) for before, after in itertools.pairwise(states)]
-    detours = [str(s.release) for s in states if s.release.cadence == "stable"] if _both_lts(start, goal) else []
+    detours = []
+    if _both_lts(start, goal):
+        detours = [str(state.release) for state in states if state.release.cadence == "stable"]
     inferred = [str(state.release) for state in states if state.release.confidence == "inferred"]
     lines = [f"From {start} to {goal} in {count(len(steps), 'step')}."]
     lines += [f"{number}. {step['text']}" for number, step in enumerate(steps, 1)]
@@ -61,11 +66,12 @@ def plan(start: VersionPair, release: ViyaRelease, minor: int | None, table: Tab
 
 def versions_between(old: ViyaRelease, new: ViyaRelease, table: Table) -> list[str]:
     """The monthly versions that an update passes, up to the new one. An LTS holds the changes of all before it."""
-    start, end = old.order[0], new.order[0]
+    start, end = old.order.numbers, new.order.numbers
     known = {release.version for release in table.releases if release.cadence == "stable"}
     if new.cadence != "fast":  # since 2022.09 each month has one, also beyond the table
-        months = (f"{year}.{month:02}" for year in range(2022, end[0] + 1) for month in range(1, 13))
-        known.update(version for version in months if version >= "2022.09")
+        for year in range(2022, end[0] + 1):
+            first_month = 9 if year == 2022 else 1
+            known.update(f"{year}.{month:02}" for month in range(first_month, 13))
     passed = {version for version in known if start < numbers(version) <= end}
     return sorted({*passed, new.version}, key=numbers)
 
@@ -95,40 +101,39 @@ def _search(start: VersionPair, goal: VersionPair, table: Table, via_stable: boo
         for r in table.releases
         if r.order <= goal.release.order and (via_stable or r.cadence == "lts" or r == goal.release)
     ]
-    ticket = itertools.count()
-    queue, seen = [((0, 0, 0), next(ticket), [start])], set()
+    ticket = itertools.count()  # breaks ties, so that the heap never compares two paths
+    queue = [((0, 0, 0), next(ticket), [start])]
+    seen = set()
     while queue:
         (steps, stable, inferred), _ticket, path = heapq.heappop(queue)
-        if path[-1] == goal:
+        last = path[-1]
+        if last == goal:
             return path
-        if path[-1] not in seen:
-            seen.add(path[-1])
-            for state in _moves(path[-1], usable, goal.minor):
-                new = state.release != path[-1].release
-                cost = (
-                    steps + 1,
-                    stable + (new and state.release.cadence != "lts"),
-                    inferred + (state.release.confidence == "inferred"),
-                )
-                heapq.heappush(queue, (cost, next(ticket), [*path, state]))
+        if last in seen:
+            continue
+        seen.add(last)
+        for state in _moves(last, usable, goal.minor):
+            enters_stable = state.release != last.release and state.release.cadence != "lts"
+            is_inferred = state.release.confidence == "inferred"
+            cost = (steps + 1, stable + int(enters_stable), inferred + int(is_inferred))
+            heapq.heappush(queue, (cost, next(ticket), [*path, state]))
     return []
 
 
 def _moves(state: VersionPair, releases: list[ViyaRelease], last_minor: int) -> Iterator[VersionPair]:
     if state.minor < last_minor and state.minor + 1 in state.release.minors:
         yield VersionPair(state.release, state.minor + 1)
-    yield from (
-        VersionPair(r, state.minor)
-        for r in reversed(releases)
-        if r.order > state.release.order and state.minor in r.minors
-    )
+    for release in reversed(releases):
+        if release.order > state.release.order and state.minor in release.minors:
+            yield VersionPair(release, state.minor)
 
 
 def _step(before: VersionPair, after: VersionPair) -> Object:
     is_viya = before.release != after.release
     text = f"Update Viya to {after.release}." if is_viya else f"Upgrade Kubernetes to {minor_text(after.minor)}."
-    if after.release.opt_in and after.release.opt_in[0] == after.minor:
-        text += " First annotate the SASDeployment with {1}: {2}.".format(*after.release.opt_in)
+    opt_in = after.release.opt_in
+    if opt_in and opt_in.minor == after.minor:
+        text += f" First annotate the SASDeployment with {opt_in.annotation}: {opt_in.value}."
     return {
         "action": "viya" if is_viya else "kubernetes",
         "release": str(after.release),

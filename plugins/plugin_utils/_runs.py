@@ -92,7 +92,9 @@ class Run:
     def heed(self, findings: Iterable[Finding]) -> None:
         """For a step that may run without its preflight: it stops for a failure that is not waived or skipped."""
         kept = waive(leave_out(findings, self.settings.preflight_skip), self.settings.preflight_waive)
-        told = {level: [f"{f.message} {f.fix}".strip() for f in kept if f.level is level] for level in Level}
+        told: dict[Level, list[str]] = {level: [] for level in Level}
+        for finding in kept:
+            told[finding.level].append(f"{finding.message} {finding.fix}".strip())
         if told[Level.FAIL]:
             raise ConvoyError("\n".join(told[Level.FAIL]))
         self.warnings += [*told[Level.WARN], *told[Level.UNKNOWN]]
@@ -109,7 +111,8 @@ class Run:
         try:
             result = {"msg": "", **(step(self) or {})}
             result["msg"] = result["msg"] or "\n".join(self.notes) or _IDLE
-            result.update({"diff": self.diffs} if self.diffs else {})
+            if self.diffs:
+                result["diff"] = self.diffs
         except Red as red:
             result = red.result
         except ConvoyError as error:
@@ -134,14 +137,21 @@ def nothing_to_do(why: str) -> Object:
 def sum_up(results: Sequence[Object]) -> Object:
     """One result for a whole role, from those of its steps in order. It ends with the first that has failed."""
     ran = [result for result in results if result and not result.get("skipped")]
-    failed = next((result for result in ran if result.get("failed")), None)
-    ran = ran[: ran.index(failed) + 1] if failed else ran
-    changed = any(result.get("changed") for result in ran)
-    if failed:
-        return {**failed, "changed": changed}
-    lines = dict.fromkeys(line for result in ran for line in result["msg"].splitlines() if line != _IDLE)
-    whole = {"changed": changed, "failed": False, "msg": "\n".join(lines) or _IDLE}
-    for key in ("diff", "warnings"):
-        if listed := [entry for result in ran for entry in result.get(key) or ()]:
-            whole[key] = listed
+    changed = False
+    for result in ran:
+        changed = changed or bool(result.get("changed"))
+        if result.get("failed"):
+            return {**result, "changed": changed}
+    lines = []
+    diffs: list[Object] = []
+    warnings: list[str] = []
+    for result in ran:
+        lines += [line for line in result["msg"].splitlines() if line != _IDLE]
+        diffs += result.get("diff") or ()
+        warnings += result.get("warnings") or ()
+    whole = {"changed": changed, "failed": False, "msg": "\n".join(dict.fromkeys(lines)) or _IDLE}
+    if diffs:
+        whole["diff"] = diffs
+    if warnings:
+        whole["warnings"] = warnings
     return whole

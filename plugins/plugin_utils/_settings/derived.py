@@ -21,12 +21,13 @@ IO2_CLASSES = {"RABBITMQ": ("io2-vol-mq", 1250), "CRUNCHY": ("io2-vol-pg", 40)}
 def complete(s: Settings) -> Settings:
     cluster = s.CLUSTER_NAME or _cluster_name(s)
     export = s.V4_CFG_RWX_FILESTORE_PATH.rstrip("/")
+    prefix, port = ("https://", ":443") if s.tls else ("http://", ":80")
     defaults = {
         "CLUSTER_NAME": cluster,
         "DEPLOY_DIR": os.path.join(s.BASE_DIR, cluster, s.NAMESPACE),
         "viya_method": "operator" if s.V4_DEPLOYMENT_OPERATOR_ENABLED else "orchestration",
-        "V4_CFG_DEPLOYMENT_URL_PREFIX": "https://" if s.tls else "http://",
-        "V4_CFG_DEPLOYMENT_URL_PORT": ":443" if s.tls else ":80",
+        "V4_CFG_DEPLOYMENT_URL_PREFIX": prefix,
+        "V4_CFG_DEPLOYMENT_URL_PORT": port,
         "V4_CFG_TLS_DURATION": s.V4_CFG_CM_CERTIFICATE_DURATION,
         "V4_CFG_TLS_ADDITIONAL_SAN_DNS": s.V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_DNS,
         "V4_CFG_TLS_ADDITIONAL_SAN_IP": s.V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_IP,

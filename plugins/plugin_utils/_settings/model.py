@@ -98,7 +98,8 @@ class Settings(Variables):
 
     def with_mistakes(self, mistakes: Iterable[Mistake]) -> Settings:
         """A mistake only warns if this run does not use the variable."""
-        findings, refused = list(self.findings), set()
+        findings = list(self.findings)
+        refused = set()
         for subject, message, fix, matters in mistakes:
             if subject in refused:
                 continue  # a value that was refused is not reported again as missing
@@ -106,8 +107,10 @@ class Settings(Variables):
                 refused.add(subject)
             name = re.split(r"[.\[]", subject)[0] or subject
             used = name not in SETTINGS or self.uses(name)
-            text = message.removesuffix(".") + self.origin(subject) + ("." if used else ". This run does not use it.")
-            findings.append(Finding(Level.FAIL if used and matters else Level.WARN, text, fix, f"settings.{name}"))
+            ending = "." if used else ". This run does not use it."
+            text = message.removesuffix(".") + self.origin(subject) + ending
+            level = Level.FAIL if used and matters else Level.WARN
+            findings.append(Finding(level, text, fix, f"settings.{name}"))
         return replace(self, findings=tuple(findings))
 
     def chart(self, prefix: str) -> ChartSettings:
@@ -163,7 +166,9 @@ class Settings(Variables):
 
     @property
     def proxied_servers(self) -> dict[str, Object]:
-        return {r: s for r, s in self.external_servers.items() if self.PROVIDER == "gcp" and s["service_account"]}
+        if self.PROVIDER != "gcp":
+            return {}
+        return {role: server for role, server in self.external_servers.items() if server["service_account"]}
 
     @property
     def tls(self) -> bool:
@@ -174,9 +179,12 @@ class Settings(Variables):
         return self.V4_CFG_CR_HOST != "cr.sas.com"
 
     def load_balancer_annotations(self, private: bool) -> Object:
-        provider = self.PROVIDER
-        always = {"service.beta.kubernetes.io/aws-load-balancer-type": "nlb"} if provider == "aws" else {}
-        return {**always, **(INTERNAL.get(provider, {}) if private else {})}
+        annotations = {}
+        if self.PROVIDER == "aws":
+            annotations["service.beta.kubernetes.io/aws-load-balancer-type"] = "nlb"
+        if private:
+            annotations.update(INTERNAL.get(self.PROVIDER, {}))
+        return annotations
 
     @property
     def spreads_viya(self) -> bool:

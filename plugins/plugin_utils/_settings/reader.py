@@ -131,8 +131,13 @@ class _Reader:
 
     def _value(self, setting: Setting) -> Any:
         """Mappings merge over all layers. Of any other value, the strongest counts."""
-        name, merges, value = setting.name, setting.type in ("dict", "annotations"), None
-        for layer in self._layers(name) if merges else reversed(self._layers(name)):
+        name = setting.name
+        merges = setting.type in ("dict", "annotations")
+        layers = self._layers(name)
+        if not merges:
+            layers.reverse()
+        value = None
+        for layer in layers:
             try:
                 found = self._typed(setting, layer)
             except Wrong as wrong:
@@ -182,8 +187,9 @@ class _Reader:
 
     def _note_origins(self, place: Place, value: Any, layer: _Layer) -> None:
         self._note_origin(place, layer)
-        for key, child in value.items() if place[0] == SERVERS and isinstance(value, dict) else ():
-            self._note_origins((*place, key), child, layer)
+        if place[0] == SERVERS and isinstance(value, dict):
+            for key, child in value.items():
+                self._note_origins((*place, key), child, layer)
 
     def _note_origin(self, place: Place, layer: _Layer) -> None:
         self._origins[paths.render(place)] = functools.partial(layer.origin, place)
@@ -215,7 +221,8 @@ class _Reader:
                 except Wrong as wrong:
                     self._mistake((*place, key), wrong.problem, wrong.fix)
                 else:
-                    server[key] = server[key] if found is None else found
+                    if found is not None:
+                        server[key] = found
             elif key not in UNUSED_POSTGRES_KEYS:
                 self._unknown_key(place, key, value)
         return server

@@ -64,7 +64,8 @@ def check(settings: Settings) -> Iterator[Mistake]:
 def _forms(settings: Settings) -> Iterator[_Said]:
     for name, (pattern, form) in _FORMS.items():
         if settings.values[name] and not re.fullmatch(pattern, settings.values[name]):
-            yield name, f"{name} is '{re.sub(r':[^/].*@', f':{MASK}@', settings.values[name])}'.", f"Write {form}."
+            shown = re.sub(r":[^/].*@", f":{MASK}@", settings.values[name])  # a URL may hold a password
+            yield name, f"{name} is '{shown}'.", f"Write {form}."
 
 
 def _files(settings: Settings) -> Iterator[_Said]:
@@ -122,11 +123,11 @@ def _postgres(settings: Settings) -> Iterator[_Said]:
         yield name, f"{name} is not set.", "For the PostgreSQL that comes with Viya, set {default: {internal: true}}."
         return
     for role, server in settings.servers.items():
-        proxied = role in settings.proxied_servers
-        external = (
-            ("admin", "password", "connection_name" if proxied else "fqdn") if server["internal"] is False else ()
-        )
-        for key in ("internal", *external):
+        required = ["internal"]
+        if server["internal"] is False:
+            address = "connection_name" if role in settings.proxied_servers else "fqdn"
+            required += ["admin", "password", address]
+        for key in required:
             if server[key] is None and settings.uses(name):
                 yield (
                     f"{name}.{role}.{key}",

@@ -93,6 +93,18 @@ LEGACY_POSTGRES = {
 }
 _ACCESS_MODES = "ReadWriteOnce ReadWriteMany"
 
+
+def _volume_keys(volume: str, what: str) -> Iterator[Setting]:
+    about = f"of the {what} volume"
+    yield _row(f"{volume}_pvc_storage_size", "str", "128Gi", f"Internal: size {about}")
+    yield _open(
+        _row(f"{volume}_pvc_access_mode", "str", "ReadWriteOnce", f"Internal: access mode {about}", _ACCESS_MODES)
+    )
+    yield _row(
+        f"{volume}_storage_class", "str", None, f"Internal: class {about}; by default V4_CFG_CRUNCHY_STORAGECLASS"
+    )
+
+
 POSTGRES_KEYS = {
     row.name: row
     for row in (
@@ -111,28 +123,8 @@ POSTGRES_KEYS = {
         _row("connection_name", "str", None, "Cloud SQL: the instance"),
         _row("service_account", "str", None, "Cloud SQL: the proxy's account, which turns the proxy on"),
         _row("server_name", "str", None, "Comes with Terraform's state; not used"),
-        *(
-            row
-            for volume, what in (("postgres", "data"), ("backrest", "backup"))
-            for row in (
-                _row(f"{volume}_pvc_storage_size", "str", "128Gi", f"Internal: size of the {what} volume"),
-                _open(
-                    _row(
-                        f"{volume}_pvc_access_mode",
-                        "str",
-                        "ReadWriteOnce",
-                        f"Internal: access mode of the {what} volume",
-                        _ACCESS_MODES,
-                    )
-                ),
-                _row(
-                    f"{volume}_storage_class",
-                    "str",
-                    None,
-                    f"Internal: class of the {what} volume; by default V4_CFG_CRUNCHY_STORAGECLASS",
-                ),
-            )
-        ),
+        *_volume_keys("postgres", "data"),
+        *_volume_keys("backrest", "backup"),
     )
 }
 

@@ -24,20 +24,24 @@ STEPS = {
     "baseline": ("baseline_preflight", "baseline_classes", "baseline_releases"),
     "viya": ("viya_preflight", "viya_order", "viya_build", "viya_shares", "viya_operator", "viya_deploy", "viya_wait"),
 }
-ACCEPTED = (*COMPONENTS, *_STATES, "update", *_INGRESS_TYPES, *STEPS["baseline"], *STEPS["viya"])
+_ALL_STEPS = (*STEPS["baseline"], *STEPS["viya"])
+ACCEPTED = (*COMPONENTS, *_STATES, "update", *_INGRESS_TYPES, *_ALL_STEPS)
 
 
 def read_tags(tags: Collection[str]) -> tuple[list[str], str]:
     """The components, and the state that they should have."""
     for refused, why in _REFUSED.items():
-        if tag := next((tag for tag in refused if tag in tags), None):
-            raise ConvoyError(f"The tag {tag} cannot be used: {why}.")
+        for tag in refused:
+            if tag in tags:
+                raise ConvoyError(f"The tag {tag} cannot be used: {why}.")
     if unknown := sorted(set(tags) - {*ACCEPTED, "all", "always"}):
         raise ConvoyError(f"The tag {unknown[0]} is not known.{did_you_mean(unknown[0], ACCEPTED)}", _EXAMPLE)
-    steps = [tag for component in COMPONENTS for tag in STEPS[component] if tag in tags]
+    steps = [tag for tag in _ALL_STEPS if tag in tags]
     if steps and "uninstall" in tags:
         raise ConvoyError(f"The tag {steps[0]} is a step of an install, and the tag uninstall is given.", "Drop one.")
-    states = ["present"] if steps else [state for tag, state in _STATES.items() if tag in tags]
+    states = [state for tag, state in _STATES.items() if tag in tags]
+    if steps:
+        states = ["present"]
     if len(states) != 1:
         raise ConvoyError("Give exactly one of the tags install and uninstall; install also updates.", _EXAMPLE)
     components = [name for name in COMPONENTS if not {name, *STEPS[name]}.isdisjoint(tags)]
@@ -82,4 +86,5 @@ def checked_components(named: str | list[str], tags: Collection[str]) -> list[st
     names = named.replace(",", " ").split() if isinstance(named, str) else named
     if set(names) - set(COMPONENTS):
         raise ConvoyError(f"preflight_components is {names}.", "Give baseline, viya, or both.")
-    return list(names or [name for name in COMPONENTS if name in tags] or COMPONENTS)
+    tagged = [name for name in COMPONENTS if name in tags]
+    return list(names or tagged or COMPONENTS)

@@ -42,8 +42,9 @@ def doubts(value: Any, keys: tuple[str, ...] = ()) -> Iterator[Wrong]:
     if isinstance(value, AsTyped):
         problem = "looks like a template but is not one reference, so it is used with its braces"
         yield Wrong(problem, _ONE_REFERENCE, keys)
-    for key, child in value.items() if isinstance(value, dict) else ():
-        yield from doubts(child, (*keys, key))
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from doubts(child, (*keys, key))
 
 
 def not_evaluated(error: ConvoyError, keys: tuple[str, ...] = ()) -> Wrong:
@@ -87,11 +88,13 @@ def _secret(text: str, render: Render, keys: tuple[str, ...]) -> Any:
 def fallbacks(env: Mapping[str, str]) -> dict[str, Any]:
     """What a template can count on in viya4-deployment: the roles' defaults, and the facts about the user."""
     literal = {name: Literal(value) for name, value in env.items()}
+    defaults = {name: setting.default for name, setting in SETTINGS.items() if setting.default is not None}
+    facts = {fact: literal[name] for fact, name in _USER_FACTS.items() if name in literal}
     return {
-        **{name: setting.default for name, setting in SETTINGS.items() if setting.default is not None},
+        **defaults,
         "DEPLOY_DIR": "{{ BASE_DIR }}/{{ CLUSTER_NAME }}/{{ NAMESPACE }}",
         "ansible_env": literal,
-        **{fact: literal[name] for fact, name in _USER_FACTS.items() if name in literal},
+        **facts,
     }
 
 

@@ -66,19 +66,26 @@ class TerraformState:
 def read_state(text: str, path: str) -> TerraformState:
     outputs = _outputs(text, path)
     provider = outputs.get("provider")
-    strong = {variable: key for key, variables in _STRONG.items() if key in outputs for variable in variables}
+    strong = {}  # by variable: the output that sets it
+    for key, variables in _STRONG.items():
+        if key in outputs:
+            strong.update(dict.fromkeys(variables, key))
     weak = {variable: key for key, variable in _WEAK.items() if key in outputs}
     tags = _tags(outputs.get("local_tags")) if provider == "aws" else {}
     ranges = (_as_range(outputs.get("nat_ip")), outputs.get(_POD_RANGES.get(str(provider), "")))
+
+    def values_of(sources: dict[str, str]) -> Object:
+        return {variable: _used(variable, outputs[key]) for variable, key in sources.items()}
+
     return TerraformState(
-        {variable: _used(variable, outputs[key]) for variable, key in strong.items()},
-        {"EBS_CSI_DRIVER_TAGS": tags, **{variable: _used(variable, outputs[key]) for variable, key in weak.items()}},
-        tuple(str(cidr) for cidr in ranges if cidr),
-        str(outputs.get("kube_config", "")),
-        str(outputs.get("ssh_private_key", "")),
-        tags,
-        path,
-        {**weak, **strong},
+        strong=values_of(strong),
+        weak={"EBS_CSI_DRIVER_TAGS": tags, **values_of(weak)},
+        own_ranges=tuple(str(cidr) for cidr in ranges if cidr),
+        kubeconfig=str(outputs.get("kube_config", "")),
+        ssh_key=str(outputs.get("ssh_private_key", "")),
+        tags=tags,
+        path=path,
+        outputs={**weak, **strong},
     )
 
 
@@ -93,8 +100,12 @@ def _outputs(text: str, path: str) -> Object:
         ) from None
     # The state itself; what `terraform show -json` prints; and `terraform output -json`, which has the outputs alone.
     listed = dig(data, "outputs") or dig(data, "values", "outputs") or data
-    outputs = {key: dig(entry, "value") for key, entry in listed.items()} if isinstance(listed, dict) else {}
-    outputs = {key: value for key, value in outputs.items() if value not in (None, "", {}, [])}
+    outputs = {}
+    if isinstance(listed, dict):
+        for key, entry in listed.items():
+            value = dig(entry, "value")
+            if value not in (None, "", {}, []):
+                outputs[key] = value
     if not outputs:
         raise ConvoyError(f"{path} has no outputs.", "Give the state of a finished terraform apply.")
     return outputs
@@ -118,8 +129,10 @@ def _server(keys: Object) -> Object:
 
 
 def _tags(given: Any) -> Object:
+    if not isinstance(given, dict):
+        return {}
     unset = (None, "null", "undefine", "undefined")
-    return {key: value for key, value in given.items() if value not in unset} if isinstance(given, dict) else {}
+    return {key: value for key, value in given.items() if value not in unset}
 
 
 def _as_range(address: Any) -> str:

@@ -42,7 +42,9 @@ def plain(value: Any) -> Any:
         return {str(key): plain(child) for key, child in value.items()}
     if isinstance(value, list):
         return [plain(child) for child in value]
-    return value.resolved() if isinstance(value, Unquoted) else str(value) if isinstance(value, str) else value
+    if isinstance(value, Unquoted):
+        return value.resolved()
+    return str(value) if isinstance(value, str) else value
 
 
 def typed(setting: Setting, value: Any) -> Any:
@@ -65,8 +67,9 @@ def _is_placeholder(value: Any, setting: Setting) -> bool:
 
 def _chosen(text: str, setting: Setting) -> str:
     spellings = (text.lower(), _SYNONYMS.get(text.lower()))
-    if chosen := next((choice for choice in setting.choices if choice.lower() in spellings), None):
-        return chosen
+    for choice in setting.choices:
+        if choice.lower() in spellings:
+            return choice
     known, near = ", ".join(setting.choices), did_you_mean(text, setting.choices)
     if not setting.otherwise:
         raise Wrong(f"is '{text}'", f"Use one of {known}.{near}")
@@ -106,9 +109,10 @@ def _int(value: Any, setting: Setting) -> int:
 
 def _from_json(value: Any) -> Any:
     """Extra vars arrive as text."""
-    for text in (value, value.replace("'", '"')) if isinstance(value, str) and value[0] in "[{" else ():
-        with contextlib.suppress(ValueError):
-            return json.loads(text)
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        for text in (value, value.replace("'", '"')):
+            with contextlib.suppress(ValueError):
+                return json.loads(text)
     return value
 
 
@@ -118,14 +122,18 @@ def _list(value: Any, setting: Setting) -> list[Any]:
         return re.findall(r"[^\s,\[\]]+", value)
     if not isinstance(value, list):
         raise Wrong(f"is {type_name(value)}, not a list", "Write it like [a, b].")
-    # The rows of these lists have versions, which keep their digits.
-    keep = {"version", "min", "max"}
-    return [
-        {k: str(v) if k in keep and isinstance(v, str) else plain(v) for k, v in row.items()}
-        if isinstance(row, dict)
-        else plain(row)
-        for row in value
-    ]
+    return [_plain_row(row) for row in value]
+
+
+def _plain_row(row: Any) -> Any:
+    """The rows of our lists have versions, which keep their digits."""
+    if not isinstance(row, dict):
+        return plain(row)
+    converted = {}
+    for key, value in row.items():
+        is_version = key in ("version", "min", "max") and isinstance(value, str)
+        converted[key] = str(value) if is_version else plain(value)
+    return converted
 
 
 def _cidrs(value: Any, setting: Setting) -> list[str]:

@@ -41,7 +41,8 @@ class VarsFile:
             return None if yaml_scalars.resolve(value) is None else Unquoted(value)
 
         documents = read_documents(text, name, scalar)
-        self.name, self._text, self._line = name, text, documents[0].line if documents else 1
+        self.name, self._text = name, text
+        self._line = documents[0].line if documents else 1
         if len(documents) > 1:
             raise ConvoyError(
                 f"{name}, line {documents[1].line}: a second document starts here.", "Remove the --- above it."

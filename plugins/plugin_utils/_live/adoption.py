@@ -1,4 +1,8 @@
-"""What is live wins over a default: sets each variable that the user has left unset to what the site has."""
+"""Sets each variable that the user has left unset to what the site already has.
+
+A site that another tool or an earlier release installed may differ from today's defaults, in its ingress type or its
+storage classes for instance. Applying the default there would move or break what runs.
+"""
 
 from __future__ import annotations
 
@@ -39,9 +43,17 @@ class _Found(NamedTuple):
     where: str
 
 
+class _Door(NamedTuple):
+    """The route to Viya's logon page. Its kind tells which ingress type the Viya was deployed for."""
+
+    ingress_type: str
+    obj: Object
+
+
 def adopt(run: Run, cluster: Cluster) -> list[Finding]:
     """Gives the run new settings, and tells what it kept and what it could not look at."""
-    site, findings = _Site(run, cluster), []
+    site = _Site(run, cluster)
+    findings = []
     rules = {
         "Contour's namespace": site.contour_namespace,
         "The ingress type": site.ingress_type,
@@ -106,22 +118,23 @@ class _Site:
         if name in settings.given:
             return
         if doors := list(self._doors()):
-            kind, door = max(doors, key=lambda found: found[1]["metadata"]["creationTimestamp"])
-            yield _Found(name, kind, f"{door['kind']} {door['metadata']['namespace']}/{DOOR}")
+            newest = max(doors, key=lambda door: door.obj["metadata"]["creationTimestamp"])
+            where = f"{newest.obj['kind']} {newest.obj['metadata']['namespace']}/{DOOR}"
+            yield _Found(name, newest.ingress_type, where)
         elif not settings.values[TAGGED_CONTROLLERS] and self._has_only_nginx():
             yield _Found(name, "ingress", f"the Helm release {'/'.join(releases.place_of('INGRESS_NGINX', settings))}")
 
-    def _doors(self) -> Iterator[tuple[str, Object]]:
+    def _doors(self) -> Iterator[_Door]:
         for kind, (group, api_kind) in _DOOR_KINDS.items():
             if resource := self._cluster.discovery.find_in_group(group, api_kind):
                 query = {"fieldSelector": f"metadata.name={DOOR}"}
-                yield from ((kind, obj) for obj in reads.list_all(self._client, resource, self._namespace, query, True))
+                for obj in reads.list_all(self._client, resource, self._namespace, query, metadata_only=True):
+                    yield _Door(kind, obj)
 
     def _has_only_nginx(self) -> bool:
-        has_contour = self._cluster.discovery.find_in_group(*_DOOR_KINDS["contour"]) is not None
-        return not has_contour and self._is_recognised(
-            "INGRESS_NGINX", releases.place_of("INGRESS_NGINX", self._settings)
-        )
+        if self._cluster.discovery.find_in_group(*_DOOR_KINDS["contour"]) is not None:
+            return False
+        return self._is_recognised("INGRESS_NGINX", releases.place_of("INGRESS_NGINX", self._settings))
 
     def io2_classes(self) -> Iterator[_Found]:
         """A class that claims name counts for more than one that merely exists, even if it has been deleted."""
@@ -140,19 +153,12 @@ class _Site:
         if not (self._namespace and "viya" in self._settings.components):
             return
         objects = [obj for obj in class_users.claimants(self._cluster, self._namespace) if _is_viyas(obj)]
-        shared = Counter(
-            spec["storageClassName"]
-            for obj in objects
-            for _path, spec in class_users.claim_specs(obj)
-            if obj["kind"] == kinds.CLAIM and spec.get("storageClassName") and "ReadWriteMany" in spec["accessModes"]
-        )
+        shared = _shared_classes(objects)
         if shared and self._settings.V4_CFG_STORAGECLASS not in {*shared, *self._classes}:
-            yield _Found("V4_CFG_STORAGECLASS", shared.most_common(1)[0][0], "most of Viya's shared claims")
-        for obj in objects if self._settings.V4_CFG_RABBITMQ_STORAGECLASS not in self._classes else ():
-            if (obj["kind"], obj["metadata"]["name"]) == ("StatefulSet", "sas-rabbitmq-server"):
-                for template in entries(obj, "spec", "volumeClaimTemplates")[:1]:
-                    if name := dig(template, "spec", "storageClassName"):
-                        yield _Found("V4_CFG_RABBITMQ_STORAGECLASS", name, "StatefulSet sas-rabbitmq-server")
+            [(commonest, _claims)] = shared.most_common(1)
+            yield _Found("V4_CFG_STORAGECLASS", commonest, "most of Viya's shared claims")
+        if self._settings.V4_CFG_RABBITMQ_STORAGECLASS not in self._classes and (name := _rabbitmq_class(objects)):
+            yield _Found("V4_CFG_RABBITMQ_STORAGECLASS", name, "StatefulSet sas-rabbitmq-server")
 
     def operator_scope(self) -> Iterator[_Found]:
         settings, name = self._settings, "V4_DEPLOYMENT_OPERATOR_SCOPE"
@@ -166,11 +172,7 @@ class _Site:
         if "viya" not in settings.components or settings.viya_method != "operator" or name in settings.given:
             return
         bindings = reads.list_all(self._client, kinds.CLUSTER_BINDINGS, "", {"labelSelector": _OPERATOR_LABEL})
-        own = [
-            binding["metadata"]["name"]
-            for binding in bindings
-            if settings.operator_namespace in (subject.get("namespace") for subject in entries(binding, "subjects"))
-        ]
+        own = [binding["metadata"]["name"] for binding in bindings if _binds_in(binding, settings.operator_namespace)]
         if own and settings.V4_DEPLOYMENT_OPERATOR_CRB not in own:
             yield _Found(name, own[0], "the cluster")
         elif not own and settings.V4_DEPLOYMENT_OPERATOR_CRB in (binding["metadata"]["name"] for binding in bindings):
@@ -187,9 +189,31 @@ class _Site:
 
     def _is_recognised(self, prefix: str, place: releases.Place) -> bool:
         revision = self._revisions.get(place)
-        return revision is not None and releases.is_recognised(
-            prefix, self._settings, revision, revisions.content(self._client, revision)
-        )
+        if revision is None:
+            return False
+        return releases.is_recognised(prefix, self._settings, revision, revisions.content(self._client, revision))
+
+
+def _shared_classes(objects: list[Object]) -> Counter[str]:
+    """How many ReadWriteMany claims name each class."""
+    shared: Counter[str] = Counter()
+    for obj in objects:
+        for _path, spec in class_users.claim_specs(obj):
+            if obj["kind"] == kinds.CLAIM and spec.get("storageClassName") and "ReadWriteMany" in spec["accessModes"]:
+                shared[spec["storageClassName"]] += 1
+    return shared
+
+
+def _rabbitmq_class(objects: list[Object]) -> str | None:
+    for obj in objects:
+        if obj["kind"] == "StatefulSet" and obj["metadata"]["name"] == "sas-rabbitmq-server":
+            templates = entries(obj, "spec", "volumeClaimTemplates")
+            return dig(templates[0], "spec", "storageClassName") if templates else None
+    return None
+
+
+def _binds_in(binding: Object, namespace: str) -> bool:
+    return any(subject.get("namespace") == namespace for subject in entries(binding, "subjects"))
 
 
 def _is_viyas(obj: Object) -> bool:

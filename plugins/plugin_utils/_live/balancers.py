@@ -1,4 +1,8 @@
-"""Where a load balancer stands, and whom it lets in. A change of its place gives it a new address."""
+"""Reads and compares Services of type LoadBalancer: whether each is internal, and which addresses it lets in.
+
+Annotations decide where the cloud places a load balancer. When they change, the cloud builds a new one with a new
+address, so the live placement is kept unless a variable asks for another.
+"""
 
 from __future__ import annotations
 
@@ -82,23 +86,29 @@ def is_mode_chosen(settings: Settings) -> bool:
 
 def placed_as_live(wanted: Object, live: Object, mode_chosen: bool, subnets_chosen: bool = False) -> Object:
     """The wanted annotations, with the live ones for each part of the placement that no variable chooses."""
-    kept = [_KIND, *([] if subnets_chosen else [AWS_SUBNETS])]
+    kept = [_KIND]
+    if not subnets_chosen:
+        kept.append(AWS_SUBNETS)
     if not mode_chosen or is_internal(wanted) == is_internal(live):
         kept += _INTERNAL
     ours = {key: value for key, value in wanted.items() if key not in kept}
-    return {**ours, **{key: value for key, value in live.items() if key in kept}}
+    theirs = {key: value for key, value in live.items() if key in kept}
+    return {**ours, **theirs}
 
 
 def ranges_for(settings: Settings, live: Object | None) -> list[str]:
+    """The source ranges to ask for. Unless the user gives some, live ones that shut anyone out are kept."""
     wanted: list[str] = settings.LOADBALANCER_SOURCE_RANGES
-    narrowed = ranges_of(live) if beyond(_EVERYONE, ranges_of(live) or _EVERYONE) else []
-    return wanted if RANGES in settings.given else narrowed or wanted
+    present = ranges_of(live)
+    is_narrowed = present and beyond(_EVERYONE, present)
+    return present if is_narrowed and RANGES not in settings.given else wanted
 
 
 def changes(wanted: Object, live: Object) -> Iterator[tuple[str, str]]:
     """What users will notice when one Service replaces the other, and why."""
-    ours, theirs = (placement(annotations_of(service)) for service in (wanted, live))
-    if moved := [str(path[0]) for path in paths.differences(theirs, ours)]:
+    ours, theirs = placement(annotations_of(wanted)), placement(annotations_of(live))
+    moved = [str(key) for key, *_below in paths.differences(theirs, ours)]
+    if moved:
         yield MOVES, f"its annotation {some(moved)} changes"
     old, new = ranges_of(live), ranges_of(wanted)
     if (new and beyond(old, new)) or (old and beyond(new, old)):
@@ -107,6 +117,8 @@ def changes(wanted: Object, live: Object) -> Iterator[tuple[str, str]]:
 
 def patch_command(obj: Object, patch: Object) -> str:
     """`patch` is for the Service, or for the template of one that `obj` has."""
-    meta, patch = obj["metadata"], patch if obj["kind"] == "Service" else {"spec": {"serviceTemplate": patch}}
+    meta = obj["metadata"]
+    if obj["kind"] != "Service":
+        patch = {"spec": {"serviceTemplate": patch}}
     command = ["kubectl", "patch", obj["kind"].lower(), meta["name"], "--namespace", meta["namespace"], "--type=merge"]
     return f"Run `{shlex.join([*command, '--patch', json.dumps(patch)])}`."

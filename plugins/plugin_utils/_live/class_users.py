@@ -1,4 +1,7 @@
-"""What names each StorageClass: claims, and the templates from which more claims will be made."""
+"""Finds what names each StorageClass: claims, and the templates from which more claims will be made.
+
+Kubernetes lets a class be deleted while it is in use, and the next claim then stays Pending.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ _EPHEMERAL = "volumes[*].ephemeral.volumeClaimTemplate.spec"
 
 
 def claim_specs(obj: Object) -> Iterator[tuple[paths.Path, Object]]:
-    """Of the claims that last."""
+    """The specs of the object's lasting claims, each with its path. Ephemeral volumes are left out."""
     return _found_at(obj, _CLAIM_SPECS.get(ref_of(obj).type, ()))
 
 
@@ -46,7 +49,10 @@ def _found_at(obj: Object, patterns: Iterable[str]) -> Iterator[tuple[paths.Path
 
 def claimants(cluster: Cluster, namespace: str = "") -> list[Object]:
     """The objects that are claims, or have templates of them."""
-    return [obj for kind in _CLAIM_SPECS for obj in _listed(cluster, kind, namespace)]
+    found = []
+    for kind in _CLAIM_SPECS:
+        found += _listed(cluster, kind, namespace)
+    return found
 
 
 def postgres_clusters(cluster: Cluster, namespace: str) -> list[Object]:
@@ -56,9 +62,12 @@ def postgres_clusters(cluster: Cluster, namespace: str) -> list[Object]:
 def users_by_class(cluster: Cluster) -> dict[str, list[Ref]]:
     users = defaultdict(list)
     for kind in {**_CLAIM_SPECS, **_POD_SPECS}:
-        patterns = [*_CLAIM_SPECS.get(kind, ()), *([f"{_POD_SPECS[kind]}.{_EPHEMERAL}"] if kind in _POD_SPECS else [])]
+        patterns = list(_CLAIM_SPECS.get(kind, ()))
+        if kind in _POD_SPECS:
+            patterns.append(f"{_POD_SPECS[kind]}.{_EPHEMERAL}")
         for obj in _listed(cluster, kind, ""):
-            for name in {spec.get("storageClassName") or "" for _path, spec in _found_at(obj, patterns)} - {""}:
+            names = {spec.get("storageClassName") or "" for _path, spec in _found_at(obj, patterns)}
+            for name in names - {""}:
                 users[name].append(ref_of(obj))
     return dict(users)
 

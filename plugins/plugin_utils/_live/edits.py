@@ -32,11 +32,15 @@ def edits_within(client: Client, resource: Resource, wanted: Object, live: Objec
     if holds_all(live, wanted, part) and not any(_drops_fields(manager, wanted, part) for manager in deployers):
         return []
     live, replaced = _try_replacing(client, resource, wanted, live)
-    return [
-        edit
-        for edit in _edits(paths.get(live, part), paths.get(replaced, part), part)
-        if edit.after is not MISSING or not deployers or any(ownership.holds(m.tree, edit.path) for m in deployers)
-    ]
+    edits = _edits(paths.get(live, part), paths.get(replaced, part), part)
+    return [edit for edit in edits if _would_happen(edit, deployers)]
+
+
+def _would_happen(edit: LiveEdit, deployers: list[ownership.Manager]) -> bool:
+    """A real deploy removes only the fields that an earlier deploy has set."""
+    if edit.after is not MISSING or not deployers:
+        return True
+    return any(ownership.holds(manager.tree, edit.path) for manager in deployers)
 
 
 def holds_all(live: Object, wanted: Object, part: Path) -> bool:
@@ -56,7 +60,11 @@ def _contains(live: Any, wanted: Any) -> bool:
 def _deployers(wanted: Object, live: Object) -> list[ownership.Manager]:
     """Tools go by many names. The one that deploys an object is the one that has set the labels of its manifest."""
     labels = [("metadata", "labels", key) for key in wanted["metadata"].get("labels") or ()]
-    return [m for m in ownership.managers(live) if m.tree and any(ownership.holds(m.tree, label) for label in labels)]
+    deployers = []
+    for manager in ownership.managers(live):
+        if manager.tree and any(ownership.holds(manager.tree, label) for label in labels):
+            deployers.append(manager)
+    return deployers
 
 
 def _drops_fields(manager: ownership.Manager, wanted: Object, part: Path) -> bool:
@@ -93,7 +101,11 @@ def _edits(before: Any, after: Any, above: Path) -> Iterator[LiveEdit]:
 def _steps(before: Any, after: Any) -> list[paths.Step] | None:
     """How to go into two values side by side, or None if they can only be compared as a whole."""
     if all(isinstance(side, dict) or side is MISSING for side in (before, after)):
-        return list({key: None for side in (before, after) if side is not MISSING for key in side}) or None
+        keys = []
+        for side in (before, after):
+            if side is not MISSING:
+                keys += side.keys()
+        return list(dict.fromkeys(keys)) or None
     if not (isinstance(before, list) and isinstance(after, list)):
         return None
     old, new = _names(before), _names(after)
@@ -101,7 +113,9 @@ def _steps(before: Any, after: Any) -> list[paths.Step] | None:
         return [Entry.of({"name": name}) for name in dict.fromkeys([*old, *new])]
     if len(before) != len(after):
         return None
-    return [Entry.of({"name": name}) for name in old] if old and old == new else list(range(len(before)))
+    if old and old == new:
+        return [Entry.of({"name": name}) for name in old]
+    return list(range(len(before)))
 
 
 def _names(listed: list[Any]) -> list[str]:

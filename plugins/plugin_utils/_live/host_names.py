@@ -15,7 +15,8 @@ def addresses_of(host: str) -> list[str]:
 
     def ask() -> None:
         with contextlib.suppress(OSError, UnicodeError):
-            found.extend(str(answer[4][0]) for answer in socket.getaddrinfo(host, None))
+            for _family, _type, _protocol, _name, socket_address in socket.getaddrinfo(host, None):
+                found.append(str(socket_address[0]))
 
     thread = threading.Thread(target=ask, daemon=True)
     thread.start()

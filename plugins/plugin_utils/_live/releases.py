@@ -29,13 +29,23 @@ _SIGNATURES = {
     "CERT_MANAGER": ("extraArgs[=--enable-certificate-owner-ref=true]",),
     "METRICS_SERVER": ("apiService.create",),
 }
+
+
+def _upstream_annotations(part: str) -> list[str]:
+    return [f"{part}.service.annotations[{key}]" for key in UPSTREAM_ANNOTATIONS]
+
+
 # Before v9.10.0 its Contour had nothing but these, any of which someone else may set too. So there must be no other.
 _CONTOUR_RANGES = "envoy.service.loadBalancerSourceRanges"
 _EARLY_CONTOUR = (
     _CONTOUR_RANGES,
+    *_upstream_annotations("envoy"),
     # In private mode, it gives Contour the values that are meant for ingress-nginx too.
-    *(f"{part}.service.annotations[{key}]" for part in ("envoy", "controller") for key in UPSTREAM_ANNOTATIONS),
-    *(f"contour.{key}" for key in ("resources", "replicaCount", "affinity", "topologySpreadConstraints")),
+    *_upstream_annotations("controller"),
+    "contour.resources",
+    "contour.replicaCount",
+    "contour.affinity",
+    "contour.topologySpreadConstraints",
     "envoy.resources",
     "configInline.compression",
 )
@@ -64,7 +74,11 @@ def _has(values: Object, path: str) -> bool:
 
 def _has_only(values: Object, allowed: tuple[str, ...]) -> bool:
     patterns = [paths.parse(path) for path in allowed]
-    return all(any(paths.within(leaf, pattern) for pattern in patterns) for leaf in _leaves(values))
+
+    def is_allowed(leaf: paths.Path) -> bool:
+        return any(paths.within(leaf, pattern) for pattern in patterns)
+
+    return all(map(is_allowed, _leaves(values)))
 
 
 def _leaves(value: Any, above: paths.Path = ()) -> Iterator[paths.Path]:

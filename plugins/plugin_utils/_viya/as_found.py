@@ -16,11 +16,13 @@ from .recipe import Recipe
 
 def fit(recipe: Recipe, built: list[Object], live_objects: list[Object]) -> Fit:
     live = {key_of(obj): obj for obj in live_objects}
-    claims, exposed = Claims(recipe), Balancers(recipe, live.get(("ConfigMap", installed.BUILD_INFO)))
+    claims = Claims(recipe)
+    exposed = Balancers(recipe, live.get(("ConfigMap", installed.BUILD_INFO)))
     for obj in built:
-        if key_of(obj) in live and any(class_users.claim_specs(obj)):
-            claims.compare(obj, live[key_of(obj)])
-        elif key_of(obj) in EXPOSED and recipe.settings.values[EXPOSED[key_of(obj)]]:
-            exposed.compare(obj, live.get(key_of(obj)))
+        key = key_of(obj)
+        if key in live and any(class_users.claim_specs(obj)):
+            claims.compare(obj, live[key])
+        elif key in EXPOSED and recipe.settings.values[EXPOSED[key]]:
+            exposed.compare(obj, live.get(key))
     first, second = claims.result(), exposed.result()
     return Fit([*first.patches, *second.patches], [*first.findings, *second.findings])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import posixpath
 import re
+import stat
 import tarfile
 import zlib
 from dataclasses import dataclass
@@ -70,7 +71,10 @@ class Assets:
         except ConvoyError:
             return "", ""  # kustomize will say what is wrong with the file
         for document in documents:
-            literals = dict(str(literal).partition("=")[::2] for literal in dig(document.value, "literals") or ())
+            literals = {}
+            for literal in dig(document.value, "literals") or ():
+                key, _sign, value = str(literal).partition("=")
+                literals[key] = value
             if literals.get("username") and literals.get("password"):
                 return _unquoted(literals["username"]), _unquoted(literals["password"])
         return "", ""
@@ -78,7 +82,8 @@ class Assets:
 
 def _unquoted(literal: str) -> str:
     """kustomize takes off one pair of quotes that encloses all of a literal's value."""
-    return literal[1:-1] if len(literal) > 1 and literal[0] == literal[-1] and literal[0] in "\"'" else literal
+    is_quoted = len(literal) > 1 and literal[0] == literal[-1] and literal[0] in "\"'"
+    return literal[1:-1] if is_quoted else literal
 
 
 def read_assets(path: str) -> Assets:
@@ -97,7 +102,9 @@ def read_assets(path: str) -> Assets:
 
 def _members(archive: tarfile.TarFile, path: str) -> tuple[dict[str, bytes], set[str]]:
     files: dict[str, bytes] = {}
-    programs, links, size = set(), {}, 0
+    programs = set()
+    links = {}
+    size = 0
     for number, member in enumerate(archive):
         size += member.size
         if size > MAX_BYTES or number > MAX_MEMBERS:
@@ -106,10 +113,10 @@ def _members(archive: tarfile.TarFile, path: str) -> tuple[dict[str, bytes], set
         if name in (".", TOP) and member.isdir():
             continue
         target = name
-        if member.issym() or member.islnk():
-            target = posixpath.normpath(
-                posixpath.join(posixpath.dirname(name) if member.issym() else "", member.linkname)
-            )
+        if member.issym():
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(name), member.linkname))
+        elif member.islnk():  # a hard link's target counts from the top of the archive
+            target = posixpath.normpath(member.linkname)
         if not (name.startswith(f"{TOP}/") and target.startswith(f"{TOP}/")) or member.isdev():
             if posixpath.basename(name).startswith("._") and "/" not in name:
                 continue  # macOS adds these when it packs a folder
@@ -119,11 +126,11 @@ def _members(archive: tarfile.TarFile, path: str) -> tuple[dict[str, bytes], set
             links[inner] = target.removeprefix(f"{TOP}/")
         elif content := archive.extractfile(member):
             files[inner] = content.read()
-            programs.update([inner] if member.mode & 0o100 else [])
+            if member.mode & stat.S_IXUSR:
+                programs.add(inner)
     for link, target in links.items():  # written as copies, so that nothing is ever unpacked through a link
-        files.update(
-            {link + name[len(target) :]: data for name, data in files.items() if f"{name}/".startswith(f"{target}/")}
-        )
+        linked = [name for name in files if f"{name}/".startswith(f"{target}/")]
+        files.update({link + name.removeprefix(target): files[name] for name in linked})
         if sum(map(len, files.values())) > MAX_BYTES or len(files) > MAX_MEMBERS:
             raise ConvoyError(f"The links in {path} expand beyond the limit of {MAX_BYTES >> 20} MiB.", _AGAIN)
     return files, programs
@@ -132,7 +139,9 @@ def _members(archive: tarfile.TarFile, path: str) -> tuple[dict[str, bytes], set
 def _verify(assets: Assets) -> None:
     listed = re.findall(r"(?m)^([0-9a-f]{64}) [ *](?:\./)?(.+?)\s*$", assets.text("checksums.txt"))
     wrong = [
-        n for digest, n in listed if n not in assets.files or hashlib.sha256(assets.files[n]).hexdigest() != digest
+        name
+        for digest, name in listed
+        if name not in assets.files or hashlib.sha256(assets.files[name]).hexdigest() != digest
     ]
     if wrong or not listed:
         problem = f"{some(wrong)} differ from checksums.txt or are missing" if wrong else "checksums.txt lists nothing"

@@ -28,7 +28,8 @@ def back_up(run: Run) -> Object:
 
 def take(run: Run) -> Object:
     readiness.refuse_stopped(run)
-    cron_job, deadline = cron_jobs.find(run, *_CRON_JOBS), Deadline(run.settings.viya_wait_timeout)
+    cron_job = cron_jobs.find(run, *_CRON_JOBS)
+    deadline = Deadline(run.settings.viya_wait_timeout)
     # One that is under way began before this was asked for, so it does not stand in for ours.
     for job in cron_jobs.jobs_of(run, _CRON_JOBS):
         if not cron_jobs.end_of(job):
@@ -64,10 +65,12 @@ def _outcome(run: Run, name: str, deadline: Deadline) -> dict[str, str]:
             raise
         run.warnings.append(f"The Job {name} did not end well, though SAS calls its backup complete. Read its log.")
         return labels
-    labels, ended = dig(job, "metadata", "labels") or {}, deadline.elapsed
+    labels = dig(job, "metadata", "labels") or {}
+    ended = deadline.elapsed
     while not deadline.passed:
         status = labels.get(_STATUS, "").lower()
-        if not (status in _UNDER_WAY or (not status and deadline.elapsed - ended < _LABEL_SECONDS)):
+        may_yet_appear = not status and deadline.elapsed - ended < _LABEL_SECONDS
+        if not (status in _UNDER_WAY or may_yet_appear):
             break
         deadline.sleep(_PAUSE)
         if (now := _labels(run, name)) is None:
@@ -80,4 +83,6 @@ def _labels(run: Run, name: str) -> dict[str, str] | None:
     """None if the Job is gone."""
     with run.cluster() as cluster:
         job = cluster.client.find(JOBS.path(run.settings.NAMESPACE, name))
-    return None if job is None else dig(job, "metadata", "labels") or {}
+    if job is None:
+        return None
+    return dig(job, "metadata", "labels") or {}

@@ -15,7 +15,9 @@ def bind_accounts(run: Run) -> None:
         "CLOUDSDK_CORE_ACCOUNT": settings.V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME,
         "CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE": settings.V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH,
     }
-    env = {**settings.env, **(chosen if all(chosen.values()) else {})}
+    env = dict(settings.env)
+    if all(chosen.values()):
+        env.update(chosen)
 
     def gcloud(verb: str, account: str, *flags: str) -> str:
         command = ["gcloud", "iam", "service-accounts", verb, account, f"--project={project}", "--quiet", *flags]

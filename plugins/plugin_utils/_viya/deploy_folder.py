@@ -1,4 +1,8 @@
-"""Writes our part of the deploy folder: all of it, or after a failure none."""
+"""Writes the part of the deploy folder that this collection owns: all of it, or after a failure none.
+
+The new files are written to a temporary folder inside it and then renamed into place. Each rename is undone if a later
+one fails, so that a later step never deploys half of one build and half of another.
+"""
 
 from __future__ import annotations
 
@@ -19,10 +23,11 @@ def outdated(root: Path, files: Mapping[str, bytes]) -> list[str]:
     def part_of(name: str) -> str:
         return next((tree for tree in _WHOLLY_OURS if name.startswith(f"{tree}/")), name)
 
-    present = (
-        str(path.relative_to(root)) for tree in _WHOLLY_OURS for path in (root / tree).rglob("*") if path.is_file()
-    )
-    return sorted({part_of(name) for name in (*differing(root, files), *(n for n in present if n not in files))})
+    wrong = differing(root, files)
+    for tree in _WHOLLY_OURS:
+        present = [str(path.relative_to(root)) for path in (root / tree).rglob("*") if path.is_file()]
+        wrong += [name for name in present if name not in files]
+    return sorted({part_of(name) for name in wrong})
 
 
 def differing(root: Path, files: Mapping[str, bytes]) -> list[str]:
@@ -37,7 +42,8 @@ def _holds(path: Path, data: bytes, private: bool) -> bool:
 
 
 def replace(root: Path, files: Mapping[str, bytes], executable: Collection[str], parts: list[str]) -> None:
-    wanted = {name: data for name, data in files.items() if any(f"{name}/".startswith(f"{part}/") for part in parts)}
+    prefixes = tuple(f"{part}/" for part in parts)
+    wanted = {name: data for name, data in files.items() if f"{name}/".startswith(prefixes)}
     try:
         root.mkdir(0o700, parents=True, exist_ok=True)
         with private_folder(".convoy-", root) as folder, contextlib.ExitStack() as undo:
@@ -46,7 +52,8 @@ def replace(root: Path, files: Mapping[str, bytes], executable: Collection[str],
             for number, part in enumerate(parts):
                 target = root / part
                 target.parent.mkdir(0o700, parents=True, exist_ok=True)
-                for source, destination in ((target, Path(folder, str(number))), (new / part, target)):
+                set_aside = Path(folder, str(number))
+                for source, destination in ((target, set_aside), (new / part, target)):
                     if source.exists() or source.is_symlink():
                         source.rename(destination)
                         undo.callback(destination.rename, source)

@@ -70,7 +70,8 @@ def wait(run: Run) -> Object | None:
     run.settings.require_sound()
     if not run.settings.DEPLOY:
         return nothing_to_do(_NOT_DEPLOYED)
-    built, settings = handover.take(run), run.settings
+    built = handover.take(run)
+    settings = run.settings
     told = handover.in_play(settings) / _OUTCOME
     has_deployed = told.exists()
     outcome = json.loads(told.read_text()) if has_deployed else {"seconds": 0, "is_pending": False}
@@ -116,7 +117,8 @@ def _before_another_version(run: Run, built: Handover, present: Present) -> None
 
 
 def _make_namespace(run: Run, built: Handover, present: Present) -> None:
-    namespace, first = run.settings.NAMESPACE, []
+    namespace = run.settings.NAMESPACE
+    first = []
     if not present.has_namespace:
         first.append(new_object("v1", "Namespace", namespace, {"labels": installed.OUR_LABEL}))
     if built.storage:

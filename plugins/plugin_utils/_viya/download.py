@@ -61,20 +61,28 @@ def obtain(settings: Settings, installed_build: str) -> Order:
             rest = f"{_of(settings.release.cadence, settings.release.version)}{pinned}/deploymentAssets"
             assets = read_assets(fetched("downloaded-assets.tgz", rest))
             name = f"SASViyaV4_{settings.V4_CFG_ORDER_NUMBER}_{assets.cadence}_{assets.version}_{assets.build}"
-            archive, name = downloads.popitem()[1], re.sub(r"[^\w.]", "-", name) + "_deploymentAssets.tgz"
-            downloads.update({} if (settings.deploy_dir / name).exists() and newest else {name: archive})
+            name = re.sub(r"[^\w.]", "-", name) + "_deploymentAssets.tgz"
+            archive = downloads.pop("downloaded-assets.tgz")
+            if not (newest and (settings.deploy_dir / name).exists()):
+                downloads[name] = archive
         if problem := order.disagreement(settings, assets):
             raise ConvoyError(problem, order.AGREE)
-        rests = {"V4_CFG_LICENSE": f"{_of(assets.cadence, assets.version)}/license", "V4_CFG_CERTS": "certificates"}
-        # New assets may be of another order or version, which the kept files would not fit.
-        here = {name: settings.values[name] if downloads else order.path_of(settings, name) for name in rests}
-        licence, certs = (here[name] or fetched(order.CACHED[name], rest) for name, rest in rests.items())
-        warnings, today = [], datetime.date.today()
-        if here["V4_CFG_LICENSE"] and order.is_due_for_renewal(settings, today):
+        licence_name = order.CACHED["V4_CFG_LICENSE"]
+        licence_route = f"{_of(assets.cadence, assets.version)}/license"
+        if downloads:  # new assets may be of another order or version, which the kept files would not fit
+            local_licence, local_certs = settings.V4_CFG_LICENSE, settings.V4_CFG_CERTS
+        else:
+            local_licence = order.path_of(settings, "V4_CFG_LICENSE") or ""
+            local_certs = order.path_of(settings, "V4_CFG_CERTS") or ""
+        licence = local_licence or fetched(licence_name, licence_route)
+        certs = local_certs or fetched(order.CACHED["V4_CFG_CERTS"], "certificates")
+        warnings = []
+        today = datetime.date.today()
+        if local_licence and order.is_due_for_renewal(settings, today):
             try:
-                renewed = fetched(order.CACHED["V4_CFG_LICENSE"], rests["V4_CFG_LICENSE"])
+                renewed = fetched(licence_name, licence_route)
                 if order.lasts_until(renewed) < order.lasts_until(licence):
-                    del downloads[order.CACHED["V4_CFG_LICENSE"]]
+                    del downloads[licence_name]
                     raise ConvoyError("The one that SAS offers ends sooner, or is no licence.", "See my.sas.com.")
                 licence = renewed
             except ConvoyError as error:

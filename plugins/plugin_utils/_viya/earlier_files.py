@@ -37,13 +37,22 @@ def _lines(data: bytes) -> list[str]:
 
 
 def _literals(data: bytes) -> Object:
-    pairs = (literal.partition("=") for document in _documents(data) for literal in document["literals"])
-    return {key: value.strip("\"'").split() for key, _sign, value in pairs}
+    literals = {}
+    for document in _documents(data):
+        for literal in document["literals"]:
+            key, _sign, value = literal.partition("=")
+            literals[key] = value.strip("\"'").split()
+    return literals
 
 
 def _sources(data: bytes) -> set[str]:
     """viya4-deployment numbers the CAs in the order in which the file system lists them."""
-    return {entry.partition("=")[2] for document in _documents(data) for entry in document["files"]}
+    sources = set()
+    for document in _documents(data):
+        for entry in document["files"]:
+            _key, _sign, source = entry.partition("=")
+            sources.add(source)
+    return sources
 
 
 def _node_pool_labels(data: bytes) -> set[str]:
@@ -99,8 +108,9 @@ def kept(ours: Mapping[str, bytes], earlier: Mapping[str, bytes], is_update: boo
 def in_folder(settings: Settings) -> dict[str, bytes]:
     root = settings.deploy_dir
     patterns = (_KUSTOMIZATION, f"{_VDM}/**/*", "site-config/*.json", "site-config/cas-server/*")
-    candidates = [path for pattern in patterns for path in root.glob(pattern)]
-    named = {path.relative_to(root).as_posix(): path for path in candidates if path.is_file()}
+    named = {}
+    for pattern in patterns:
+        named.update({path.relative_to(root).as_posix(): path for path in root.glob(pattern) if path.is_file()})
     for path in root.glob("operator-deploy-*/site-config/cr_access.json"):
         named[OPERATOR_ACCESS] = path
     wanted = {name: path for name, path in named.items() if _rule_for(name) or name == _KUSTOMIZATION}

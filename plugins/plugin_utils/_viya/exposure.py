@@ -31,10 +31,12 @@ def unapplied(built: list[Object], live_objects: list[Object]) -> list[Finding]:
 def _differences(wanted: Object, live_object: Object) -> Iterator[Finding]:
     live, name = balancers.service_of(live_object), ref_of(live_object)
     ranges = balancers.ranges_of(wanted)
-    if wider := ranges and balancers.beyond(balancers.ranges_of(live), ranges):
+    wider = balancers.beyond(balancers.ranges_of(live), ranges) if ranges else []
+    if wider:
         command = balancers.patch_command(live_object, {"spec": {"loadBalancerSourceRanges": ranges}})
         yield failure(f"{name} lets in {some(wider)}, which {balancers.RANGES} does not.", command)
-    ours, theirs = (balancers.making_internal(balancers.annotations_of(service)) for service in (wanted, live))
+    ours = balancers.making_internal(balancers.annotations_of(wanted))
+    theirs = balancers.making_internal(balancers.annotations_of(live))
     if bool(ours) != bool(theirs):
         command = balancers.patch_command(live_object, {"metadata": {"annotations": ours or dict.fromkeys(theirs)}})
         fix = f"{command} It then gets a new address."

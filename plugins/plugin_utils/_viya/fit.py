@@ -1,4 +1,4 @@
-"""What comes of comparing a build with the live Viya."""
+"""The result of comparing a build with the live Viya: patches that keep live values, and findings for the user."""
 
 from __future__ import annotations
 

@@ -94,7 +94,9 @@ class _Forecast:
         self._keys = functools.cache(self._changed_keys)
 
     def findings(self) -> list[Finding]:
-        found = [*self._of_operator(), *(() if is_idle(self._run, self._plan, self._present) else self._of_viya())]
+        found = list(self._of_operator())
+        if not is_idle(self._run, self._plan, self._present):
+            found += self._of_viya()
         names = defaultdict(list)
         for change in found:
             names[change.effect, change.reason].append(change.name)
@@ -104,11 +106,14 @@ class _Forecast:
         ]
 
     def _of_operator(self) -> Iterator[_Change]:
-        wanted, namespace = operator.deployment_in(self._operator), self._run.settings.operator_namespace
-        live = self._cluster.client.find(kinds.DEPLOYMENTS.path(namespace, operator.NAME)) if wanted else None
-        if wanted and live and not operator.stays(self._run.settings, live, wanted):
+        wanted = operator.deployment_in(self._operator)
+        namespace = self._run.settings.operator_namespace
+        if not wanted:
+            return
+        live = self._cluster.client.find(kinds.DEPLOYMENTS.path(namespace, operator.NAME))
+        if live and not operator.stays(self._run.settings, live, wanted):
             yield from self._compare(kinds.DEPLOYMENTS, _KINDS["apps", "Deployment"], (wanted, live))
-        others = adoption.operators(self._run.settings, self._cluster).values() if wanted else ()
+        others = adoption.operators(self._run.settings, self._cluster).values()
         for other in set(others) - {namespace}:
             reason = f"the operator in {namespace} will deploy this Viya too, and the two would compete"
             yield _Change("Must be uninstalled", reason, f"the operator in {other}")
@@ -182,8 +187,10 @@ class _Forecast:
         for obj in (*self._plan.built, *self._operator):
             if obj["metadata"]["name"] == new and obj["kind"] in resources:
                 before = self._cluster.client.find(resources[obj["kind"]].path(namespace, old))
-                keys = [str(path[0]) for path in paths.differences(_data(before), _data(obj))] if before else []
-                return f"the {obj['kind']} {installed.stem_of(new)} changes" + (f" in {some(keys)}" if keys else "")
+                reason = f"the {obj['kind']} {installed.stem_of(new)} changes"
+                differences = paths.differences(_data(before), _data(obj)) if before else ()
+                keys = [str(key) for key, *_below in differences]
+                return f"{reason} in {some(keys)}" if keys else reason
         return ""
 
 
@@ -192,9 +199,11 @@ def _is_deployed(obj: Object) -> bool:
 
 
 def _data(obj: Object | None) -> Object:
-    """kustomize wraps long base64."""
+    """A Secret's data is decoded, since kustomize wraps long base64 and the server does not."""
     data = dig(obj, "data") or {}
-    return {key: base64.b64decode(value) for key, value in data.items()} if dig(obj, "kind") == "Secret" else data
+    if dig(obj, "kind") != "Secret":
+        return data
+    return {key: base64.b64decode(value) for key, value in data.items()}
 
 
 def _field(path: paths.Path, part: paths.Path) -> str:

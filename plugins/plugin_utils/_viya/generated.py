@@ -39,10 +39,8 @@ def cas_sssd(r: Recipe) -> Object:
 
 
 def cas_resources(r: Recipe) -> Object:
-    size, at = (
-        {"memory": r.settings.V4_CFG_CAS_RAM, "cpu": r.settings.V4_CFG_CAS_CORES},
-        f"{CAS_POD}/containers/0/resources",
-    )
+    size = {"memory": r.settings.V4_CFG_CAS_RAM, "cpu": r.settings.V4_CFG_CAS_CORES}
+    at = f"{CAS_POD}/containers/0/resources"
     requests = (add(f"{at}/requests/{name}", value) for name, value in size.items())
     return patch("cas-manage-cpu-and-memory", DEFAULT_CAS, add(f"{at}/limits", size), *requests)
 
@@ -122,12 +120,17 @@ def storage_classes(r: Recipe) -> list[Object]:
 
 def all_but(names: tuple[str, ...]) -> str:
     """A pattern for any other name. kustomize's patterns have no look-ahead, so it spells out each way to differ."""
-    prefixes = {name[:length] for name in names for length in range(len(name) + 1)}
+    following: dict[str, set[str]] = {}  # for each start of a name, the characters that come next in some name
+    for name in names:
+        following.setdefault(name, set())
+        for length, character in enumerate(name):
+            following.setdefault(name[:length], set()).add(re.escape(character))
     ways = []
-    for prefix in sorted(prefixes):
-        following = "".join(sorted({re.escape(p[-1]) for p in prefixes if p[:-1] == prefix and p != prefix}))
-        ways += [f"{re.escape(prefix)}{f'[^{following}]' if following else '.'}.*"]
-        ways += [re.escape(prefix)] if prefix and prefix not in names else []
+    for prefix, characters in sorted(following.items()):
+        another = f"[^{''.join(sorted(characters))}]" if characters else "."
+        ways.append(f"{re.escape(prefix)}{another}.*")
+        if prefix and prefix not in names:
+            ways.append(re.escape(prefix))
     return f"({'|'.join(ways)})"
 
 
@@ -143,9 +146,8 @@ def cas_mounts(r: Recipe) -> Object:
     admin = {"name": "cas-admin", "mountPath": "/cas/cas-admin", "readOnly": True}
     mounts = [admin, _DATA_MOUNT, {"name": "nfs-homes", "mountPath": r.settings.V4_CFG_RWX_FILESTORE_HOMES_PATH}]
     additions = [add(f"{CAS_POD}/volumes/-", volume) for volume in volumes]
-    return patch(
-        "cas-add-nfs-mount", CAS, *additions, *(add(f"{CAS_POD}/containers/0/volumeMounts/-", m) for m in mounts)
-    )
+    additions += [add(f"{CAS_POD}/containers/0/volumeMounts/-", mount) for mount in mounts]
+    return patch("cas-add-nfs-mount", CAS, *additions)
 
 
 def compute_mounts(r: Recipe) -> Object:

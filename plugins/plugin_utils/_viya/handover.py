@@ -32,8 +32,18 @@ RECORD, FORMAT = ".convoy-build.json", 1
 _BUILD_AGAIN = "Run the step viya_build, or the whole role."
 # These say how to get at the site and how to go about the work, and not what is deployed.
 _NOT_INPUTS = (
-    *("CONFIG", "TFSTATE", "KUBECONFIG", "kube_context", "BASE_DIR", "DEPLOY_DIR", "JUMP_SVR_", "folder_"),
-    *("viya_wait_timeout", "viya_give_up_after", "viya_rehearse", "viya_backup_before_update"),
+    "CONFIG",
+    "TFSTATE",
+    "KUBECONFIG",
+    "kube_context",
+    "BASE_DIR",
+    "DEPLOY_DIR",
+    "JUMP_SVR_",
+    "folder_",
+    "viya_wait_timeout",
+    "viya_give_up_after",
+    "viya_rehearse",
+    "viya_backup_before_update",
 )
 _GROUPS = ("The run", "Viya")
 
@@ -58,13 +68,14 @@ def in_play(settings: Settings) -> Path:
 def leave(run: Run, plan: ViyaPlan, as_read: Settings) -> None:
     """`as_read` are the settings before the live site had its say, as the later steps will read them."""
     settings = run.settings
+    adopted = {name: settings.values[name] for name in sorted(settings.adopted)}
     handover = Handover(
-        plan.release,
-        plan.recipe.storage,
-        {name: settings.values[name] for name in sorted(settings.adopted)},
-        [obj for obj in plan.built if key_of(obj) in EXPOSED],
-        _variables(as_read),
-        _site_config(settings),
+        release=plan.release,
+        storage=plan.recipe.storage,
+        adopted=adopted,
+        exposed=[obj for obj in plan.built if key_of(obj) in EXPOSED],
+        variables=_variables(as_read),
+        site_config=_site_config(settings),
     )
     text = json.dumps({"format": FORMAT, **asdict(handover)}, indent=1) + "\n"
     replace_text(str(in_play(settings) / RECORD), text)
@@ -150,7 +161,9 @@ def _variables(settings: Settings) -> dict[str, str]:
 
 def _site_config(settings: Settings) -> dict[str, str]:
     root = settings.deploy_dir
-    found = (Path(folder, name) for folder, _folders, names in os.walk(root / "site-config") for name in names)
+    found = []
+    for folder, _folders, names in os.walk(root / "site-config"):
+        found += [Path(folder, name) for name in names]
     return {
         str(path.relative_to(root)): _digest(path.read_bytes())
         for path in sorted(found)

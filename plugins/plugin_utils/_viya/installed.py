@@ -44,10 +44,14 @@ def installed_release(cluster: Cluster, namespace: str) -> ViyaBuild | None:
     """During an update there are two records for a moment; the newer one counts."""
     records = reads.list_all(cluster.client, CONFIG_MAPS, namespace, {"labelSelector": METADATA_LABEL})
     newest = max(records, key=lambda record: record["metadata"]["creationTimestamp"], default=None)
-    name, version, build = (
-        str(dig(newest, "data", f"SAS_CADENCE_{key}") or "") for key in ("NAME", "VERSION", "RELEASE")
-    )
-    return ViyaBuild(name.lower(), version, build) if version else None
+
+    def recorded(key: str) -> str:
+        return str(dig(newest, "data", key) or "")
+
+    version = recorded("SAS_CADENCE_VERSION")
+    if not version:
+        return None
+    return ViyaBuild(recorded("SAS_CADENCE_NAME").lower(), version, recorded("SAS_CADENCE_RELEASE"))
 
 
 def sas_deployments(cluster: Cluster, namespace: str = "") -> list[Object]:

@@ -39,9 +39,7 @@ def make_folders(run: Run) -> None:
         if not (key and os.access(key, os.R_OK)):  # a vars file is handed on with the paths of another machine
             key = f"{folder}/key"
             write_tree(Path(folder), {"key": f"{settings.state.ssh_key.strip()}\n".encode()})
-        options = [
-            f"-o{option}" for option in ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "ConnectTimeout=15")
-        ]
+        options = ["-oBatchMode=yes", "-oStrictHostKeyChecking=accept-new", "-oConnectTimeout=15"]
         options.append("-oLogLevel=ERROR")  # or the server's banner would bury the cause of a failure
         command = ["ssh", *options, "-i", key, "-l", settings.JUMP_SVR_USER, "--", host, remote]
         what = f"Making the share's folders on {host}"

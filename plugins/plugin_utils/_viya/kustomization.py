@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...module_utils._base import programs
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.objects import dig
+from ...module_utils._base.objects import Object, dig
 from ...module_utils._base.private_files import private_folder, replace_text, write_tree
 from ...module_utils._base.words import some
 from ...module_utils._base.yaml_reader import read_documents
@@ -66,36 +66,25 @@ def compose(recipe: Recipe) -> Kustomization:
     early: list[tuple[str, str]] = []
     late: list[tuple[str, str]] = []
     for row in chosen_overlays(recipe):
-        path = f"site-config/vdm/{row.section}/{row.name}.yaml" if row.make else f"{TOP}/{row.name}"
         if row.make:
-            made = row.make(recipe)
-            generated[path] = (
-                made if isinstance(made, str) else dump(*(made if isinstance(made, list) else [made]))
-            ).encode()
-        (early if row.priority < _USERS_PRIORITY else late).append((row.section, path))
+            path = f"site-config/vdm/{row.section}/{row.name}.yaml"
+            generated[path] = _as_file(row.make(recipe))
+        else:
+            path = f"{TOP}/{row.name}"
+        if row.priority < _USERS_PRIORITY:
+            early.append((row.section, path))
+        else:
+            late.append((row.section, path))
     if site.patches:
         generated[_MERGE_PATCHES] = dump(*site.patches).encode()
         late.insert(0, ("transformers", _MERGE_PATCHES))
     generated |= earlier_files.kept(generated, recipe.earlier, recipe.is_update)
     last = last_transformers(recipe.settings, site)
-    listed = dict.fromkeys([*early, *(entry for entry in site.entries if entry not in late), *late])
-    entries = [*(entry for entry in listed if entry not in last), *last]
-    if lacking := [
-        p for _section, p in entries if p.startswith(f"{TOP}/") and not recipe.assets.has(p.removeprefix(f"{TOP}/"))
-    ]:
-        raise ConvoyError(
-            f"The settings need {some(lacking)}, which the assets of {recipe.release} do not have.",
-            "Change the setting that asks for it, or use an order that includes it.",
-        )
-    sections = {name: [path for section, path in entries if section == name] for name in SECTIONS}
-    head = {
-        "apiVersion": "kustomize.config.k8s.io/v1beta1",
-        "kind": "Kustomization",
-        "namespace": recipe.settings.NAMESPACE,
-    }
-    generated["kustomization.yaml"] = dump(
-        {**head, **{name: paths for name, paths in sections.items() if paths}}
-    ).encode()
+    users = [entry for entry in site.entries if entry not in late]
+    listed = dict.fromkeys([*early, *users, *late])
+    entries = [entry for entry in listed if entry not in last] + last
+    _require_in_assets(recipe, [path for _section, path in entries])
+    generated["kustomization.yaml"] = _kustomization_file(recipe.settings.NAMESPACE, entries)
     warnings = [f"{path} is not used: {why}." for path, why in site.unused.items()]
     warnings += [*site.warnings, *site_default_doubts(recipe.settings)]
     warnings += [
@@ -103,7 +92,38 @@ def compose(recipe: Recipe) -> Kustomization:
         for key, value in recipe.wanted_storage.items()
         if recipe.frozen.get(key, value) != value
     ]
-    return Kustomization(generated, {p: data for p, data in site.files.items() if p not in site.unused}, warnings)
+    used = {path: data for path, data in site.files.items() if path not in site.unused}
+    return Kustomization(generated, used, warnings)
+
+
+def _as_file(made: Object | list[Object] | str) -> bytes:
+    if isinstance(made, str):
+        return made.encode()
+    documents = made if isinstance(made, list) else [made]
+    return dump(*documents).encode()
+
+
+def _require_in_assets(recipe: Recipe, paths: list[str]) -> None:
+    bases = [path for path in paths if path.startswith(f"{TOP}/")]
+    lacking = [path for path in bases if not recipe.assets.has(path.removeprefix(f"{TOP}/"))]
+    if lacking:
+        raise ConvoyError(
+            f"The settings need {some(lacking)}, which the assets of {recipe.release} do not have.",
+            "Change the setting that asks for it, or use an order that includes it.",
+        )
+
+
+def _kustomization_file(namespace: str, entries: list[tuple[str, str]]) -> bytes:
+    document: Object = {
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "namespace": namespace,
+    }
+    for name in SECTIONS:
+        paths = [path for section, path in entries if section == name]
+        if paths:
+            document[name] = paths
+    return dump(document).encode()
 
 
 def _refuse_unsupported(recipe: Recipe) -> None:
@@ -152,7 +172,8 @@ def _run_kustomize(recipe: Recipe, files: Mapping[str, bytes], what: str) -> str
         command = kustomize_command(folder, recipe.settings.env)
 
         def reason(stderr: str) -> str:
-            text = stderr[max(0, stderr.lower().find("error:")) :].replace(f"{folder}/", "").replace(folder, ".")
+            start = max(0, stderr.lower().find("error:"))  # warnings come before it
+            text = stderr[start:].replace(f"{folder}/", "").replace(folder, ".")
             return without_secrets(text, recipe)
 
         try:
@@ -169,9 +190,11 @@ def build_viya(recipe: Recipe, kustomization: Kustomization) -> str:
 
 def without_secrets(text: str, recipe: Recipe) -> str:
     """kustomize quotes the literals, and at times the whole object, that it stumbles over."""
-    known = [recipe.licence, recipe.settings.V4_CFG_CR_PASSWORD, recipe.assets.registry_login[1]]
+    _user, password_in_assets = recipe.assets.registry_login
+    known = [recipe.licence, recipe.settings.V4_CFG_CR_PASSWORD, password_in_assets]
     known += [server["password"] for server in recipe.settings.servers.values()]
-    text = masking(text, [*known, *(base64.b64encode(value.encode()).decode() for value in known if value)])
+    encoded = [base64.b64encode(value.encode()).decode() for value in known if value]
+    text = masking(text, [*known, *encoded])
     text = re.sub(
         r"(?s)(literal source|loading KV pairs: literal sources|while evaluating).*?(?=: \w+ \w+ |$)",
         rf"\1 {MASK}",

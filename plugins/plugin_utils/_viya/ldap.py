@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ...module_utils._base.objects import Object
 from .._manifests import load
 from .recipe import Recipe, generator
@@ -9,10 +11,21 @@ from .recipe import Recipe, generator
 WELL_KNOWN_PASSWORD = "Password123"  # viya4-deployment's, which its users and their scripts know
 _BASE, _CONFIG = "dc=example,dc=com", "openldap-bootstrap-config"
 _GROUPS = {"admins": 2000, "users": 1000}
+
+
+class _User(NamedTuple):
+    uid: str
+    number: int
+    group: str
+    common_name: str
+    surname: str
+    display_name: str
+
+
 _USERS = (
-    ("viya_admin", 2001, "admins", "administrator", "Admin", "Viya Administrator"),
-    ("user1", 7001, "users", "user1", "Tester", "Test User 1"),
-    ("user2", 7002, "users", "user2", "Tester", "Test User 2"),
+    _User("viya_admin", 2001, "admins", "administrator", "Admin", "Viya Administrator"),
+    _User("user1", 7001, "users", "user1", "Tester", "Test User 1"),
+    _User("user2", 7002, "users", "user2", "Tester", "Test User 2"),
 )
 _ENVIRONMENT = {
     "LDAP_TLS": "false",
@@ -25,41 +38,45 @@ _ENVIRONMENT = {
 
 def _entry(name: str, classes: str, **attributes: object) -> str:
     listed = {"dn": f"{name},{_BASE}", "changetype": "add", "objectClass": classes.split(), **attributes}
-    return "".join(
-        f"{key}: {one}\n" for key, value in listed.items() for one in (value if isinstance(value, list) else [value])
+    lines = []
+    for key, value in listed.items():
+        values = value if isinstance(value, list) else [value]
+        lines += [f"{key}: {one}\n" for one in values]
+    return "".join(lines)
+
+
+def _user_entry(user: _User) -> str:
+    return _entry(
+        f"uid={user.uid},ou=people",
+        "inetOrgPerson extensibleObject",
+        uid=user.uid,
+        uidNumber=user.number,
+        gidNumber=_GROUPS[user.group],
+        cn=user.common_name,
+        sn=user.surname,
+        displayName=user.display_name,
+        homeDirectory=f"/home/{user.uid}",
+        mail=f"{user.uid}@example.com",
+        userPassword=WELL_KNOWN_PASSWORD,
+        distinguishedName=f"uid={user.uid},ou=people,{_BASE}",
+    )
+
+
+def _group_entry(group: str) -> str:
+    return _entry(
+        f"cn={group},ou=groups",
+        "groupOfUniqueNames extensibleObject",
+        cn=group,
+        gidNumber=_GROUPS[group],
+        distinguishedName=f"cn={group},ou=groups,{_BASE}",
+        uniqueMember=[f"uid={user.uid},ou=people,{_BASE}" for user in _USERS if user.group == group],
     )
 
 
 def bootstrap(r: Recipe) -> Object:
     units = [_entry(f"ou={unit}", "organizationalUnit", ou=unit) for unit in ("people", "groups")]
-    users = [
-        _entry(
-            f"uid={uid},ou=people",
-            "inetOrgPerson extensibleObject",
-            uid=uid,
-            uidNumber=number,
-            gidNumber=_GROUPS[group],
-            cn=common,
-            sn=last,
-            displayName=shown,
-            homeDirectory=f"/home/{uid}",
-            mail=f"{uid}@example.com",
-            userPassword=WELL_KNOWN_PASSWORD,
-            distinguishedName=f"uid={uid},ou=people,{_BASE}",
-        )
-        for uid, number, group, common, last, shown in _USERS
-    ]
-    groups = [
-        _entry(
-            f"cn={group},ou=groups",
-            "groupOfUniqueNames extensibleObject",
-            cn=group,
-            gidNumber=number,
-            distinguishedName=f"cn={group},ou=groups,{_BASE}",
-            uniqueMember=[f"uid={user[0]},ou=people,{_BASE}" for user in _USERS if user[2] == group],
-        )
-        for group, number in _GROUPS.items()
-    ]
+    users = [_user_entry(user) for user in _USERS]
+    groups = [_group_entry(group) for group in _GROUPS]
     data = {"LDAP_GROUPS_CONF": "\n".join(units), "LDAP_USERS_CONF": "\n".join(users + groups)}
     return generator("ConfigMap", _CONFIG, "", {**_ENVIRONMENT, **data})
 

@@ -25,8 +25,9 @@ _AS_FOUND = {"load-balancers": "as-found"}
 
 class Balancers:
     def __init__(self, recipe: Recipe, record: Object | None) -> None:
-        self._settings, self._patches = recipe.settings, list[Object]()
-        self._annotations = load_balancer(recipe)[0]
+        self._settings = recipe.settings
+        self._patches: list[Object] = []
+        self._annotations, _spec = load_balancer(recipe)
         data = dig(record, "data") or {}
         follows = data.get("deployment-tooling") == installed.OUR_TOOLING and not _AS_FOUND.items() <= data.items()
         self._is_chosen = bool(
@@ -38,7 +39,8 @@ class Balancers:
     def compare(self, obj: Object, live_object: Object | None) -> None:
         wanted, live = balancers.service_of(obj), balancers.service_of(live_object)
         if not (wanted and live):
-            self._new += [name_of(obj)] if wanted else []
+            if wanted:
+                self._new.append(name_of(obj))
             return
         at = "" if obj["kind"] == "Service" else "/spec/serviceTemplate"
         if operations := [*self._placement(obj, at, wanted, live), *self._ranges(at, wanted, live)]:
@@ -59,7 +61,8 @@ class Balancers:
         return [add(f"{at}/spec/loadBalancerSourceRanges", ranges)] if is_kept else []
 
     def result(self) -> Fit:
-        settings, findings = self._settings, []
+        settings = self._settings
+        findings = []
         is_private = settings.V4_CFG_INGRESS_MODE == "private" and settings.PROVIDER in INTERNAL
         if self._contrary:
             record = {"kind": "ConfigMap", "name": installed.BUILD_INFO}

@@ -21,7 +21,8 @@ _POSTGRES, _A_FILE = "PostgresCluster", "A file in site-config, or in the assets
 
 class Claims:
     def __init__(self, recipe: Recipe) -> None:
-        self._recipe, self._settings, self._patches = recipe, recipe.settings, list[Object]()
+        self._recipe, self._settings = recipe, recipe.settings
+        self._patches: list[Object] = []
         self._sizes: list[Finding] = []
         self._kept: dict[str, list[str]] = {}  # by live class
         self._refused: dict[tuple[str, str, str], list[str]] = {}  # by who asks, for which class, and the live one
@@ -49,7 +50,8 @@ class Claims:
 
     def _who_asks(self, obj: Object, wanted: str | None) -> str:
         """Empty if it is only a default."""
-        settings, is_rabbitmq = self._settings, key_of(obj) == ("StatefulSet", RABBITMQ)
+        settings = self._settings
+        is_rabbitmq = key_of(obj) == ("StatefulSet", RABBITMQ)
         variable = "V4_CFG_RABBITMQ_STORAGECLASS" if is_rabbitmq else "V4_CFG_STORAGECLASS"
         if obj["kind"] == _POSTGRES and wanted in self._recipe.storage.values():
             return ""  # the record of the first install has already won over the variables
@@ -59,7 +61,8 @@ class Claims:
 
     def _size(self, obj: Object, path: paths.Path, spec: Object, live: Object) -> list[Object]:
         """A volume can only grow, and a StatefulSet's template cannot change at all."""
-        wanted, found = (dig(one, "resources", "requests", "storage") for one in (spec, live))
+        wanted = dig(spec, "resources", "requests", "storage")
+        found = dig(live, "resources", "requests", "storage")
         ours, theirs = amount(wanted), amount(found)
         if ours is None or theirs is None or ours == theirs:
             return []
@@ -73,7 +76,7 @@ class Claims:
                 failure(f"{problem} A volume cannot shrink.", f"Set it to {found} or more, or remove it.")
             )
         elif ref_of(obj).type == kinds.STATEFUL_SET and not self._recipe.is_update:  # an update is SAS's to see to
-            orphan = f"kubectl delete statefulset {key_of(obj)[1]} --namespace {self._settings.NAMESPACE}"
+            orphan = f"kubectl delete statefulset {obj['metadata']['name']} --namespace {self._settings.NAMESPACE}"
             fix = (
                 f"Set it to {found}. Or enlarge its claims and run `{orphan} --cascade=orphan`, which leaves its Pods."
             )
@@ -87,25 +90,26 @@ class Claims:
         for role, server in self._settings.servers.items():
             for volume, at in postgres.VOLUMES.items():
                 key = f"{volume}_pvc_storage_size"
-                if (key_of(obj)[1], _pointer(obj, path), wanted) == (postgres.cluster_name(role), at, server[key]):
+                is_that_volume = obj["metadata"]["name"] == postgres.cluster_name(role) and _pointer(obj, path) == at
+                if is_that_volume and wanted == server[key]:
                     variable = f"{SERVERS}.{role}.{key}"
                     return self._settings.named(variable) if variable in self._settings.origins else ""
         return _A_FILE
 
     def result(self) -> Fit:
-        findings = [
-            failure(
-                f"{asker} asks for the class {wanted}, and {some(names, 5)} has {live or 'none'}. "
-                "Kubernetes cannot change the class of a claim, or of a StatefulSet's template.",
-                (f"Set it to {live}, or remove it." if live else "Remove it.")
-                + " To move to another class, restore a backup into a new Viya.",
+        findings = []
+        for (asker, wanted, live), names in self._refused.items():
+            undo = f"Set it to {live}, or remove it." if live else "Remove it."
+            findings.append(
+                failure(
+                    f"{asker} asks for the class {wanted}, and {some(names, 5)} has {live or 'none'}. "
+                    "Kubernetes cannot change the class of a claim, or of a StatefulSet's template.",
+                    f"{undo} To move to another class, restore a backup into a new Viya.",
+                )
             )
-            for (asker, wanted, live), names in self._refused.items()
-        ]
-        findings += [
-            passed(f"{some(names, 5)} stays on {f'the class {live}' if live else 'the default class'}.")
-            for live, names in self._kept.items()
-        ]
+        for live, names in self._kept.items():
+            kept = f"the class {live}" if live else "the default class"
+            findings.append(passed(f"{some(names, 5)} stays on {kept}."))
         return Fit(self._patches, [finding._replace(id=CHECK) for finding in (*findings, *self._sizes)])
 
 
@@ -121,7 +125,8 @@ def _pointer(obj: Object, path: paths.Path) -> str:
     pointer = ""
     for depth, step in enumerate(path):
         if isinstance(step, paths.Entry):
-            pointer += f"/{paths.get(obj, path[:depth]).index(paths.get(obj, path[: depth + 1]))}"
+            siblings, entry = paths.get(obj, path[:depth]), paths.get(obj, path[: depth + 1])
+            pointer += f"/{siblings.index(entry)}"
         else:
             pointer += f"/{step}"
     return pointer

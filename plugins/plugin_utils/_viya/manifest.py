@@ -31,4 +31,9 @@ def without_outdated_crds(run: Run, objects: list[Object]) -> list[Object]:
 
 
 def _age(crd: Object | None) -> list[list[int]]:
-    return [[int(n) for n in re.findall(r"\d+", dig(crd, "metadata", "annotations", key) or "")] for key in _AGE]
+    """Its release's numbers, which compare as the releases do."""
+    age = []
+    for key in _AGE:
+        text = dig(crd, "metadata", "annotations", key) or ""
+        age.append([int(digits) for digits in re.findall(r"\d+", text)])
+    return age

@@ -1,4 +1,8 @@
-"""Which of the user's files in site-config are named by another."""
+"""Finds which of the user's files in site-config are named by another.
+
+A file that a kustomization, a generator or a transformer names is read through that one. So it must not be listed in
+Viya's kustomization a second time, nor be reported as unused.
+"""
 
 from __future__ import annotations
 
@@ -30,11 +34,12 @@ class Mentions:
         self._folders: set[str] = set()
         for path, document in self._documents():
             if posixpath.basename(path) in KUSTOMIZATIONS:
-                listed = [entry for key in _LISTS_OF_FOLDERS for entry in _listed(document, key)]
-                self._folders.update(_from(posixpath.dirname(path), entry) for entry in listed)
+                for key in _LISTS_OF_FOLDERS:
+                    self._folders.update(_from(posixpath.dirname(path), entry) for entry in _listed(document, key))
             elif dig(document, "apiVersion") != "builtin":
                 continue
-            self._patches.update(*(_meanings(spelling, path) for spelling in _patch_files(document)))
+            for spelling in _patch_files(document):
+                self._patches.update(_meanings(spelling, path))
 
     def names(self, path: str) -> bool:
         """Whether another file names this very one, and not just one of the same name elsewhere.
@@ -44,13 +49,14 @@ class Mentions:
         folder, name = posixpath.split(path)
         if name in KUSTOMIZATIONS and folder in self._folders:
             return True
-        return any(
-            path in _meanings(spelling, other)
-            for other, text in self._texts.items()
-            if other != path and name in text
-            for line in text.splitlines()
-            for spelling in _spellings(_COMMENT.sub("", line), name)
-        )
+        for other, text in self._texts.items():
+            if other == path or name not in text:
+                continue
+            for line in text.splitlines():
+                spellings = _spellings(_COMMENT.sub("", line), name)
+                if any(path in _meanings(spelling, other) for spelling in spellings):
+                    return True
+        return False
 
     def names_as_patch(self, path: str) -> bool:
         return path in self._patches
@@ -63,20 +69,25 @@ class Mentions:
 
 def _listed(document: Any, key: str) -> list[str]:
     value = dig(document, key)
-    return [entry for entry in value if isinstance(entry, str)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [entry for entry in value if isinstance(entry, str)]
 
 
 def _patch_files(document: Any) -> list[str]:
     """The fields in which a kustomization or a built-in transformer names a patch's file."""
     holders = [document, *entries(document, "patches"), *entries(document, "patchesJson6902")]
-    single = [path for holder in holders if isinstance(path := dig(holder, "path"), str)]
+    single = [holder["path"] for holder in holders if isinstance(dig(holder, "path"), str)]
     return [*single, *_listed(document, "paths"), *_listed(document, "patchesStrategicMerge")]
 
 
 def _spellings(line: str, name: str) -> list[str]:
     """Each piece of the line that may be a path to a file of that name."""
-    ends = [match.end() for match in re.finditer(rf"{re.escape(name)}(?![\w./-])", line)]
-    return [line[start.start() : end] for end in ends for start in _PATH_STARTS.finditer(line[:end])]
+    spellings = []
+    for match in re.finditer(rf"{re.escape(name)}(?![\w./-])", line):
+        head = line[: match.end()]
+        spellings += [head[start.start() :] for start in _PATH_STARTS.finditer(head)]
+    return spellings
 
 
 def _meanings(spelling: str, file: str) -> set[str]:

@@ -21,7 +21,8 @@ def has_directive(value: object) -> bool:
 
 def transformers(path: str, documents: list[Any], made: int) -> list[Object]:
     """`made` is the number of such transformers so far, which keeps their names apart."""
-    target = _RECIPE_TARGETS.get((str(dig(documents[0], "kind")), str(dig(documents[0], "metadata", "name"))))
+    first = documents[0]
+    target = _RECIPE_TARGETS.get((str(dig(first, "kind")), str(dig(first, "metadata", "name"))))
     aim: Object = {"target": target} if target else {}
     # Given one patch that deletes a list's entry and adds one of the same name, kustomize only deletes.
     deleting = _without(documents, _is_added_again)

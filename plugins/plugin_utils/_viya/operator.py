@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 
 from ...module_utils._base.objects import Object, dig, new_object
@@ -25,7 +26,6 @@ _SECONDS = 600
 def operator_files(r: Recipe) -> tuple[dict[str, bytes], str]:
     """Its folder, by path in the deploy folder, and its manifest."""
     settings = r.settings
-    shared = settings.V4_DEPLOYMENT_OPERATOR_SCOPE == "cluster"
     files = {path.removeprefix(_EXAMPLE): data for path, data in r.assets.files.items() if path.startswith(_EXAMPLE)}
     files["site-config/transformer.yaml"] = (
         r.assets.text(f"{_EXAMPLE}site-config/transformer.yaml")
@@ -33,7 +33,11 @@ def operator_files(r: Recipe) -> tuple[dict[str, bytes], str]:
         .replace("{{ NAME-OF-CLUSTERROLEBINDING }}", settings.V4_DEPLOYMENT_OPERATOR_CRB)
         .encode()
     )
-    transformers = ["transformer", *["mirror"] * settings.mirrored, *["cluster-wide-transformer"] * shared]
+    transformers = ["transformer"]
+    if settings.mirrored:
+        transformers.append("mirror")
+    if settings.V4_DEPLOYMENT_OPERATOR_SCOPE == "cluster":
+        transformers.append("cluster-wide-transformer")
     head: Object = {
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
@@ -43,8 +47,9 @@ def operator_files(r: Recipe) -> tuple[dict[str, bytes], str]:
     if settings.mirrored:
         files["site-config/mirror.yaml"] = generated.mirror(r).encode()
     if r.settings.V4_CFG_CR_USER:
-        login = {OPERATOR_ACCESS: registry_access(settings).encode()}
-        files["site-config/cr_access.json"] = (earlier_files.kept(login, r.earlier) or login)[OPERATOR_ACCESS]
+        login = registry_access(settings).encode()
+        kept = earlier_files.kept({OPERATOR_ACCESS: login}, r.earlier)
+        files["site-config/cr_access.json"] = kept.get(OPERATOR_ACCESS, login)
         source = [".dockerconfigjson=site-config/cr_access.json"]
         head["secretGenerator"] = [{"name": _PULL_SECRET, "type": "kubernetes.io/dockerconfigjson", "files": source}]
         uses_it = dump([add("/spec/template/spec/imagePullSecrets", [{"name": _PULL_SECRET}])])
@@ -87,5 +92,6 @@ def stays(settings: Settings, live: Object | None, ours: Object | None) -> bool:
 def _version(deployment: Object | None) -> list[int]:
     """From its image's tag, which is there whoever installed it."""
     containers = dig(deployment, "spec", "template", "spec", "containers") or [{}]
-    tag = containers[0].get("image", "").partition("@")[0].rpartition("/")[2].partition(":")[2]
+    image, _at, _digest = containers[0].get("image", "").partition("@")
+    _name, _colon, tag = posixpath.basename(image).partition(":")  # the registry before it may have a port
     return [int(number) for number in re.findall(r"\d+", tag)]

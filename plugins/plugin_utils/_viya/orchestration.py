@@ -60,7 +60,8 @@ def _in_container(run: Run, r: Recipe, wanted: Object, folder: Path, deadline: D
     name = f"convoy-{secrets.token_hex(4)}"
     options = ["--rm", f"--name={name}", f"--user={os.getuid()}:{os.getgid()}", f"--volume={folder}/data:/data:z"]
     options += ["--env=KUBECONFIG=/data/kubeconfig", "--env=WORK_DIRECTORY=/data/work"]
-    options += ["--userns=keep-id"] if Path(program).name == "podman" and os.getuid() else []
+    if Path(program).name == "podman" and os.getuid() != 0:
+        options.append("--userns=keep-id")
     arguments = ["deploy", "--namespace", settings.NAMESPACE]
     if r.settings.V4_CFG_BELOW_THE_LINE:
         options += [
@@ -70,11 +71,8 @@ def _in_container(run: Run, r: Recipe, wanted: Object, folder: Path, deadline: D
         arguments += ["--user-content", "/src", "--local-deployment-assets"]
     else:
         arguments += ["--sas-deployment-cr", "/data/sasdeployment.yaml"]
-    arguments += (
-        ["--repository-warehouse", r.settings.V4_CFG_REPOSITORY_WAREHOUSE]
-        if r.settings.V4_CFG_REPOSITORY_WAREHOUSE
-        else []
-    )
+    if r.settings.V4_CFG_REPOSITORY_WAREHOUSE:
+        arguments += ["--repository-warehouse", r.settings.V4_CFG_REPOSITORY_WAREHOUSE]
     if run.progress:
         run.progress("sas-orchestration deploy is running")
     try:
@@ -103,12 +101,12 @@ def _own_login(r: Recipe, folder: Path) -> dict[str, str]:
     with contextlib.suppress(OSError, ValueError, AttributeError):
         config = json.loads((theirs / "config.json").read_text())
         kept = {key: value for key, value in config.items() if key in ("currentContext", "proxies")}
-    login = (
-        (r.settings.V4_CFG_CR_USER, r.settings.V4_CFG_CR_PASSWORD)
-        if r.settings.V4_CFG_CR_USER
-        else r.assets.registry_login
-    )
-    auths = {r.settings.V4_CFG_CR_HOST.partition("/")[0]: registry_login(*login)}
+    if r.settings.V4_CFG_CR_USER:
+        user, password = r.settings.V4_CFG_CR_USER, r.settings.V4_CFG_CR_PASSWORD
+    else:
+        user, password = r.assets.registry_login
+    host, _slash, _path = r.settings.V4_CFG_CR_HOST.partition("/")
+    auths = {host: registry_login(user, password)}
     write_tree(folder, {"docker/config.json": json.dumps({**kept, "auths": auths}).encode()})
     (folder / "docker/contexts").symlink_to(theirs / "contexts")
     return {"DOCKER_CONFIG": str(folder / "docker"), "REGISTRY_AUTH_FILE": str(folder / "docker/config.json")}

@@ -34,7 +34,9 @@ class Entitlement(NamedTuple):
 
 def path_of(settings: Settings, name: str) -> str | None:
     cached = settings.deploy_dir / CACHED[name]
-    return str(settings.values[name]) if settings.values[name] else str(cached) if cached.is_file() else None
+    if settings.values[name]:
+        return str(settings.values[name])
+    return str(cached) if cached.is_file() else None
 
 
 def find_assets(settings: Settings, installed_build: str = "") -> Assets | None:
@@ -56,17 +58,15 @@ def find_assets(settings: Settings, installed_build: str = "") -> Assets | None:
 
 
 def disagreement(settings: Settings, assets: Assets) -> str:
-    stated = {
-        "V4_CFG_CADENCE_NAME": assets.cadence,
-        "V4_CFG_CADENCE_VERSION": assets.version,
-        **({} if settings.V4_CFG_CADENCE_RELEASE == "latest" else {"V4_CFG_CADENCE_RELEASE": assets.build}),
-    }
-    differing = " and ".join(
-        f"{settings.named(n)} is {settings.values[n]}"
-        for n, value in stated.items()
-        if settings.values[n] not in (None, value)
-    )
-    return differing and f"The assets are of {assets.cadence} {assets.version} (build {assets.build}), but {differing}."
+    """A sentence on the variables that contradict the assets. Empty if none does."""
+    stated = {"V4_CFG_CADENCE_NAME": assets.cadence, "V4_CFG_CADENCE_VERSION": assets.version}
+    if settings.V4_CFG_CADENCE_RELEASE != "latest":
+        stated["V4_CFG_CADENCE_RELEASE"] = assets.build
+    differing = [name for name, value in stated.items() if settings.values[name] not in (None, value)]
+    if not differing:
+        return ""
+    contrary = " and ".join(f"{settings.named(name)} is {settings.values[name]}" for name in differing)
+    return f"The assets are of {assets.cadence} {assets.version} (build {assets.build}), but {contrary}."
 
 
 def _is_of_order(path: Path, settings: Settings) -> bool:
@@ -96,13 +96,15 @@ def licence_expiry(text: str, path: str) -> datetime.date | None:
 
     The SETINIT's first date is the site's, and those after it are single products'.
     """
-    claims, dates = licence_claims(text, path), []
+    claims = licence_claims(text, path)
+    dates = []
     expiry = claims.get("exp")
     if isinstance(expiry, (int, float)) and 0 < expiry < 1e11:
         dates.append(datetime.datetime.fromtimestamp(expiry, datetime.UTC).date())
     if found := _SETINIT_EXPIRY.search(json.dumps(claims).upper()):
+        day, month, year = found.groups()
         with contextlib.suppress(ValueError):  # not strptime, whose months are those of the locale
-            dates.append(datetime.date(int(found[3]), _MONTHS.index(found[2]) + 1, int(found[1])))
+            dates.append(datetime.date(int(year), _MONTHS.index(month) + 1, int(day)))
     return min(dates, default=None)
 
 

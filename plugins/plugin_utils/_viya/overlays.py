@@ -81,6 +81,12 @@ def _zones(service: str, target: str, labels: Object) -> Overlay:
     return Overlay(T, 1, name, zoned(service), lambda r: g.zone_patch(r, name, target, labels))
 
 
+def _networks() -> Iterator[Overlay]:
+    for kind, path in _NETWORKS.items():
+        group, _slash, _rest = path.partition("/")
+        yield Overlay(R, 1, f"overlays/network/{group}", on("INGRESS_TYPE", kind))
+
+
 def _tls_components(mode: str, core: str, network: str) -> Iterator[Overlay]:
     yield Overlay(C, 51, f"components/security/core/{core}", on("TLS_MODE", mode))
     for kind, path in _NETWORKS.items():
@@ -89,16 +95,16 @@ def _tls_components(mode: str, core: str, network: str) -> Iterator[Overlay]:
         )
 
 
-cas, sssd = has("overlays/cas-server"), both(has("overlays/cas-server"), on("SSSD"))
+cas = has("overlays/cas-server")
+sssd = both(cas, on("SSSD"))
 search = both(on("ELASTICSEARCH_ENABLE"), has("overlays/internal-elasticsearch"))
-nfs, minimal, crunchy = (
-    on("RWX_FILESTORE_ENDPOINT"),
-    on("CLUSTER_NODE_POOL_MODE", "minimal"),
-    has("overlays/crunchydata"),
-)
+nfs = on("RWX_FILESTORE_ENDPOINT")
+minimal = on("CLUSTER_NODE_POOL_MODE", "minimal")
+crunchy = has("overlays/crunchydata")
 sized_cas = both(on("CAS_RAM"), on("CAS_CORES"))
 highly_available = both(on("HA_ENABLED"), no(minimal))
-cert_manager, generated_certificate = on("TLS_GENERATOR", "cert-manager"), both(tls, no(on("TLS_CERT")))
+cert_manager = on("TLS_GENERATOR", "cert-manager")
+generated_certificate = both(tls, no(on("TLS_CERT")))
 _ORCHESTRATOR, _NAME = "overlays/sas-workload-orchestrator", "app.kubernetes.io/name"
 _DISABLE = "sas-workload-orchestrator/enable-disable/sas-workload-orchestrator-disable-patch-transformer.yaml"
 with_orchestrator = both(since("2023.08"), has(_ORCHESTRATOR), orchestrator)
@@ -160,8 +166,7 @@ _BEFORE_POSTGRES = (
 )
 
 _AFTER_POSTGRES = (
-    *(Overlay(R, 1, f"overlays/network/{path.partition('/')[0]}", on("INGRESS_TYPE", kind))
-      for kind, path in _NETWORKS.items()),
+    *_networks(),
     Overlay(R, 1, "overlays/cert-manager-issuer", both(tls, cert_manager)),
     *_tls_components("full-stack", "base/full-stack-tls", "full-stack-tls"),
     *_tls_components("front-door", "base/front-door-tls", "front-door-tls"),
@@ -241,5 +246,8 @@ def _for_server(role: str) -> tuple[Overlay, ...]:
 
 
 def chosen_overlays(r: Recipe) -> list[Overlay]:
-    rows = (*_BEFORE_POSTGRES, *(row for role in r.settings.servers for row in _for_server(role)), *_AFTER_POSTGRES)
+    rows = list(_BEFORE_POSTGRES)
+    for role in r.settings.servers:
+        rows += _for_server(role)
+    rows += _AFTER_POSTGRES
     return sorted((row for row in rows if row.when(r)), key=lambda row: row.priority)

@@ -36,7 +36,8 @@ def deploy(run: Run, phases: dict[str, list[Object]], deadline: Deadline) -> Non
     apply("Phase cluster-local", phases["cluster-local"], apply_set=_SET)
     apply("Phase namespace", lasting, apply_set=_SET)
     # Some Jobs delete themselves when they end, so only the record tells that they have run.
-    digests, done = {f"job.{job['metadata']['name']}": record.digest(job) for job in jobs}, record.read(run)
+    digests = {f"job.{job['metadata']['name']}": record.digest(job) for job in jobs}
+    done = record.read(run)
     due = [job for job in jobs if record.digest(job) not in done.values()]
     apply("Jobs", due, wait=True, recreate=True)
     if digests:

@@ -1,4 +1,7 @@
-"""All that will be written, here and in the cluster. Making it writes nothing."""
+"""Works out all that a run will write, to the deploy folder and to the cluster.
+
+Making the plan writes to neither, so the preflight and check mode make the very plan that a real run makes.
+"""
 
 from __future__ import annotations
 

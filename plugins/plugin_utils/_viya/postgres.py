@@ -20,15 +20,13 @@ def cluster_name(role: str) -> str:
 
 def storage(r: Recipe, role: str) -> Object:
     target = {"group": "postgres-operator.crunchydata.com", "version": "v1beta1", "kind": "PostgresCluster"}
-    operations = [
-        operation
-        for volume, at in VOLUMES.items()
-        for operation in (
+    operations = []
+    for volume, at in VOLUMES.items():
+        operations += [
             add(f"{at}/resources/requests", {"storage": r.settings.servers[role][f"{volume}_pvc_storage_size"]}),
             add(f"{at}/accessModes", [r.storage_of(role, volume, "access-mode")]),
             add(f"{at}/storageClassName", r.storage_of(role, volume, "storage-class")),
-        )
-    ]
+        ]
     return patch(f"{role}-crunchy-storage", {**target, "name": cluster_name(role)}, *operations)
 
 

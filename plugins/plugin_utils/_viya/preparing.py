@@ -87,7 +87,8 @@ def order_in_folder(run: Run, installed_build: str) -> Order:
     """The order's files as the first step has left them. Nothing is downloaded."""
     settings = _with_downloads_of_check_mode(run.settings) if run.check_mode else run.settings
     assets = order.find_assets(settings, installed_build)
-    licence, certificates = (order.path_of(settings, name) for name in order.CACHED)
+    licence = order.path_of(settings, "V4_CFG_LICENSE")
+    certificates = order.path_of(settings, "V4_CFG_CERTS")
     if not (assets and licence and certificates):
         raise ConvoyError(
             f"The order's files are not in {settings.deploy_dir} yet.", "Run the step viya_order, or the whole role."
@@ -100,7 +101,10 @@ def order_in_folder(run: Run, installed_build: str) -> Order:
 def _with_downloads_of_check_mode(settings: Settings) -> Settings:
     folder = handover.in_play(settings) / _DOWNLOADS
     patterns = {"V4_CFG_DEPLOYMENT_ASSETS": "*.tgz", **order.CACHED}
-    found = {name: str(path) for name, pattern in patterns.items() for path in folder.glob(pattern)}
+    found = {}
+    for name, pattern in patterns.items():
+        for path in folder.glob(pattern):
+            found[name] = str(path)
     return settings.with_values(found)
 
 

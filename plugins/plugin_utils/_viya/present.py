@@ -63,7 +63,8 @@ def look_closely(cluster: Cluster, settings: Settings) -> Present:
     """With all that a new build has to fit."""
     present, namespace = look(cluster, settings), settings.NAMESPACE
     present.objects = [*class_users.claimants(cluster, namespace), *exposable(cluster, namespace)]
-    present.objects += filter(None, [cluster.client.find(CONFIG_MAPS.path(namespace, installed.BUILD_INFO))])
+    if build_info := cluster.client.find(CONFIG_MAPS.path(namespace, installed.BUILD_INFO)):
+        present.objects.append(build_info)
     if present.sas_deployment:
         content = dig(present.sas_deployment, "spec", "userContent", "files") or {}
         present.files = earlier_files.in_use({path: str(text).encode() for path, text in content.items()})
@@ -76,8 +77,11 @@ def look_closely(cluster: Cluster, settings: Settings) -> Present:
 
 def exposable(cluster: Cluster, namespace: str) -> list[Object]:
     """The objects that may be a load balancer, or have the template of one."""
-    resources = filter(None, (SERVICES, cluster.discovery.find_in_group(CAS["group"], CAS["kind"])))
-    return [obj for resource in resources for obj in reads.list_all(cluster.client, resource, namespace)]
+    cas = cluster.discovery.find_in_group(CAS["group"], CAS["kind"])
+    services = reads.list_all(cluster.client, SERVICES, namespace)
+    if cas is None:
+        return services
+    return [*services, *reads.list_all(cluster.client, cas, namespace)]
 
 
 def _as_built(cluster: Cluster, namespace: str) -> dict[str, bytes]:

@@ -81,7 +81,9 @@ def await_viya(run: Run, deadline: Deadline) -> None:
         cas = cluster.discovery.find_anywhere(CAS_DEPLOYMENT)
         has_cas = bool(cas and reads.list_all(cluster.client, cas, namespace, metadata_only=True))
     # CAS is among them, so that its coming up counts as progress; and again by itself, as it may lack the label.
-    kinds = ["Deployment", "StatefulSet", "DaemonSet", *[CAS_DEPLOYMENT] * has_cas]
+    kinds = ["Deployment", "StatefulSet", "DaemonSet"]
+    if has_cas:
+        kinds.append(CAS_DEPLOYMENT)
     run.wait(
         "Viya's workloads", namespace=namespace, kinds=kinds, label_selectors=[VIYA_LABEL], **limits(run, deadline)
     )
@@ -119,13 +121,16 @@ def explained(run: Run) -> Iterator[None]:
 
 
 def _failing_checks(run: Run, cluster: Cluster) -> list[str]:
-    evidence, redactor, latest = Evidence(cluster.client, {}), Redactor(), {}
+    evidence = Evidence(cluster.client, {})
+    redactor = Redactor()
+    latest = {}  # by check: the last line on its failure
     passwords = [server["password"] for server in run.settings.servers.values()]
     selector = f"app.kubernetes.io/name={_READINESS}"
     for pod in evidence.objects(PODS, run.settings.NAMESPACE, labelSelector=selector) or ():
         source = Container(pod, _READINESS, pod["spec"]["containers"][0], False, []).log_source()
         redactor.learn(evidence.secrets(source))
-        since_ready = "\n".join(log_messages(evidence.log(source))).rpartition("All checks passed")[2]
+        log = "\n".join(log_messages(evidence.log(source)))
+        _earlier, _mark, since_ready = log.rpartition("All checks passed")
         failures = _FAILED_CHECK.finditer(redactor.mask(masking(since_ready, passwords)))
         latest.update({match[1]: match[0] for match in failures})
     return [f"{_READINESS} says: {clip(text, 300)}" for text in list(latest.values())[-_LAST_CHECKS:]]
@@ -134,10 +139,9 @@ def _failing_checks(run: Run, cluster: Cluster) -> list[str]:
 def _version_advice(run: Run, cluster: Cluster) -> list[str]:
     table, namespace, minor = run.settings.table, run.settings.NAMESPACE, parse_minor(cluster.client.version)
     present = installed_release(cluster, namespace)
-    asked = [
-        (dig(d, "spec", "cadenceVersion"), dig(d, "spec", "cadenceName")) for d in sas_deployments(cluster, namespace)
-    ]
-    release = table.find(*asked[0]) if asked else run.settings.release
+    release = run.settings.release
+    if found := sas_deployments(cluster, namespace):
+        release = table.find(dig(found[0], "spec", "cadenceVersion"), dig(found[0], "spec", "cadenceName"))
     if release is None:
         return []
     verdict = compatibility.judge(release, minor, table, "viya_cadences")

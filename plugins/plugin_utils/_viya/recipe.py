@@ -40,13 +40,15 @@ class Recipe:
 
     @property
     def wanted_storage(self) -> dict[str, str]:
-        return {
-            f"{_RECORDED[role]}-{volume}-{what}": server[f"{volume}_{key}"]
-            for role, server in self.settings.servers.items()
-            if role in _RECORDED and server["internal"]
-            for volume in ("postgres", "backrest")
-            for what, key in (("storage-class", "storage_class"), ("access-mode", "pvc_access_mode"))
-        }
+        """What the variables ask of the internal PostgreSQL's volumes, under the keys of the record."""
+        wanted = {}
+        for role, server in self.settings.servers.items():
+            if role not in _RECORDED or not server["internal"]:
+                continue
+            for volume in ("postgres", "backrest"):
+                wanted[f"{_RECORDED[role]}-{volume}-storage-class"] = server[f"{volume}_storage_class"]
+                wanted[f"{_RECORDED[role]}-{volume}-access-mode"] = server[f"{volume}_pvc_access_mode"]
+        return wanted
 
     def storage_of(self, role: str, volume: str, what: str) -> str:
         return self.storage[f"{_RECORDED[role]}-{volume}-{what}"]

@@ -15,7 +15,8 @@ def rehearse(run: Run, plan: ViyaPlan, present: Present) -> None:
     # Of SAS's own objects, those in the phase "none" are never applied.
     objects = [obj for obj in plan.built if (obj["metadata"].get("labels") or {}).get("sas.com/admin") != "none"]
     objects = manifest.without_outdated_crds(dry, objects)
-    objects += [] if present.has_namespace else [new_object("v1", "Namespace", namespace)]
+    if not present.has_namespace:
+        objects.append(new_object("v1", "Namespace", namespace))
     on_conflict = "auto" if run.settings.viya_method == "apply" else "take"
     try:
         dry.apply(

@@ -78,34 +78,35 @@ def _unused_operator(run: Run, cluster: Cluster) -> list[Object]:
     namespace, own = run.settings.operator_namespace, run.settings.NAMESPACE
     if namespace == own or not cluster.client.find(DEPLOYMENTS.path(namespace, operator.NAME)):
         return []
-    if users := sorted({obj["metadata"]["namespace"] for obj in sas_deployments(cluster)} - {own}):
+    watched = {obj["metadata"]["namespace"] for obj in sas_deployments(cluster)}
+    if users := sorted(watched - {own}):
         run.notes.append(f"The operator stays, for the Viya in {some(users)}.")
         return []
-    others = [
-        *_found(cluster, DEPLOYMENTS, namespace),
-        *(obj for kind in _KEEPS for obj in _found(cluster, kind, namespace)),
-    ]
+    contents = []
+    for kind in (DEPLOYMENTS, *_KEEPS):
+        contents += _found(cluster, kind, namespace)
     pods = reads.list_all(cluster.client, PODS, namespace, metadata_only=True)
-    others += [pod for pod in pods if not entries(pod, "metadata", "ownerReferences")]
-    alone = len(others) == 1 and namespace != "default" and not namespace.startswith("kube-")
-    whole = [_stub(NAMESPACES, {"metadata": {"name": namespace}})]
-    return [
-        *(whole if alone else _found(cluster, DEPLOYMENTS, namespace, OPERATOR_LABEL)),
-        *_bindings(cluster, namespace),
-    ]
+    contents += [pod for pod in pods if not entries(pod, "metadata", "ownerReferences")]
+    is_alone = len(contents) == 1
+    if is_alone and namespace != "default" and not namespace.startswith("kube-"):
+        unused = [_stub(NAMESPACES, {"metadata": {"name": namespace}})]
+    else:
+        unused = _found(cluster, DEPLOYMENTS, namespace, OPERATOR_LABEL)
+    return [*unused, *_bindings(cluster, namespace)]
 
 
 def _bindings(cluster: Cluster, namespace: str) -> list[Object]:
     """SAS's, and only those that serve no other namespace."""
-    return [
-        _stub(CLUSTER_BINDINGS, binding)
-        for binding in {
-            found["metadata"]["name"]: found
-            for label in (VIYA_LABEL, OPERATOR_LABEL)
-            for found in reads.list_all(cluster.client, CLUSTER_BINDINGS, "", {"labelSelector": label})
-        }.values()
-        if {subject.get("namespace") for subject in entries(binding, "subjects")} == {namespace}
-    ]
+    by_name = {}  # one may have both labels
+    for label in (VIYA_LABEL, OPERATOR_LABEL):
+        for binding in reads.list_all(cluster.client, CLUSTER_BINDINGS, "", {"labelSelector": label}):
+            by_name[binding["metadata"]["name"]] = binding
+    return [_stub(CLUSTER_BINDINGS, binding) for binding in by_name.values() if _served_by(binding) == {namespace}]
+
+
+def _served_by(binding: Object) -> set[str | None]:
+    """The namespaces of its subjects."""
+    return {subject.get("namespace") for subject in entries(binding, "subjects")}
 
 
 def _found(cluster: Cluster, kind: Resource, namespace: str, labels: str = "") -> list[Object]:

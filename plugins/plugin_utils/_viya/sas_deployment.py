@@ -23,13 +23,18 @@ def objects_for(
 ) -> list[Object]:
     """The SASDeployment comes last."""
     keys = {"license": r.licence, "cert": entitlement.client, "cacert": entitlement.authority}
-    fields = zip(("license", "clientCertificate", "caCertificate"), keys, strict=True)
+
+    def from_secret(key: str) -> Object:
+        return {"secretKeyRef": {"name": name, "key": key}}
+
     spec = {
         "cadenceName": r.assets.cadence,
         "cadenceVersion": r.assets.version,
         "cadenceRelease": r.assets.build,
         "imageRegistry": r.settings.V4_CFG_CR_HOST,
-        **{field: {"secretKeyRef": {"name": name, "key": key}} for field, key in fields},
+        "license": from_secret("license"),
+        "clientCertificate": from_secret("cert"),
+        "caCertificate": from_secret("cacert"),
         "userContent": {"files": _as_text(composed.files)},
     }
     if warehouse := r.settings.V4_CFG_REPOSITORY_WAREHOUSE:

@@ -24,21 +24,18 @@ def side_files(r: Recipe) -> dict[str, bytes]:
     settings = r.settings
     found = {SITE_DEFAULT: site_default(settings, r.earlier.get(SITE_DEFAULT))}
     copies = {
-        SSSD: r.settings.V4_CFG_SSSD,
-        f"{INGRESS_CERTIFICATE}.crt": r.settings.V4_CFG_TLS_CERT,
-        f"{INGRESS_CERTIFICATE}.key": r.settings.V4_CFG_TLS_KEY,
+        SSSD: settings.V4_CFG_SSSD,
+        f"{INGRESS_CERTIFICATE}.crt": settings.V4_CFG_TLS_CERT,
+        f"{INGRESS_CERTIFICATE}.key": settings.V4_CFG_TLS_KEY,
+        **trusted_certificates(settings),
     }
-    found.update(
-        {path: _text_of(source) for path, source in {**copies, **trusted_certificates(settings)}.items() if source}
-    )
-    found.update(
-        {
-            postgres.login_path(role): postgres.login_file(r, role)
-            for role in settings.external_servers
-            if role in postgres.SHIPPED
-        }
-    )
-    if r.settings.V4_CFG_CR_USER:
+    for path, source in copies.items():
+        if source:
+            found[path] = _text_of(source)
+    for role in settings.external_servers:
+        if role in postgres.SHIPPED:
+            found[postgres.login_path(role)] = postgres.login_file(r, role)
+    if settings.V4_CFG_CR_USER:
         found[REGISTRY_ACCESS] = registry_access(settings).encode()
     return found
 

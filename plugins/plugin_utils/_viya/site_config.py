@@ -56,7 +56,8 @@ def read_site_config(deploy_dir: Path, assets: Assets, ours: Collection[str]) ->
 
 
 def last_transformers(settings: Settings, site: SiteConfig) -> list[tuple[str, str]]:
-    variable, found = "viya_last_transformers", []
+    variable = "viya_last_transformers"
+    found = []
     transformers = [path for section, path in site.entries if section == "transformers"]
     for given in map(str, settings.viya_last_transformers):
         places = (f"{posixpath.normpath(given)}/", f"{posixpath.normpath(posixpath.join(FOLDER, given))}/")
@@ -90,7 +91,8 @@ class _Sorter:
         else:
             for path in own:
                 self._classify(path)
-        for name in sorted({path[len(folder) + 1 :].split("/")[0] for path in below if path not in own}):
+        deeper = [path.removeprefix(f"{folder}/") for path in below if path not in own]
+        for name in sorted({path.split("/")[0] for path in deeper}):
             self.visit(f"{folder}/{name}")
 
     def _kustomization(self, folder: str, path: str, below: list[str], own: list[str]) -> None:
@@ -141,7 +143,8 @@ class _Sorter:
 
     def _inject(self, path: str) -> None:
         listed = self._first_document(path) or {}
-        for section, paths in listed.items() if isinstance(listed, dict) else [("", None)]:
+        sections = listed if isinstance(listed, dict) else {"": None}  # anything but a mapping is refused below
+        for section, paths in sections.items():
             if section and section not in SECTIONS and not did_you_mean(section, SECTIONS):
                 if paths:
                     self._site.warnings.append(f"{path}: '{section}' is not used: only {', '.join(SECTIONS)} are.")

@@ -13,6 +13,7 @@ from ...module_utils._batch.kinds import DEPLOYMENTS, PODS, STATEFUL_SETS
 from ...module_utils._cluster import reads
 from .._runs import Red, Run
 from . import cron_jobs, readiness
+from .fit import name_of
 from .installed import VIYA_LABEL
 
 _STOP, _START = "sas-stop-all", "sas-start-all"
@@ -94,20 +95,16 @@ def _running(run: Run) -> _Running:
     """SAS's operators serve no user, and which of them its Job stops is not documented. So they may stay."""
     namespace = run.settings.NAMESPACE
     with run.cluster() as cluster:
-        workloads = [
-            obj
-            for resource in (DEPLOYMENTS, STATEFUL_SETS)
-            for obj in reads.list_all(cluster.client, resource, namespace, {"labelSelector": VIYA_LABEL})
-        ]
+        workloads = []
+        for resource in (DEPLOYMENTS, STATEFUL_SETS):
+            workloads += reads.list_all(cluster.client, resource, namespace, {"labelSelector": VIYA_LABEL})
         pods = reads.list_all(cluster.client, PODS, namespace)
     serving = [obj for obj in workloads if not obj["metadata"]["name"].endswith("-operator")]
     names = {obj["metadata"]["name"] for obj in serving}
     operators = {obj["metadata"]["name"] for obj in workloads} - names
-    return _Running(
-        # One that an operator owns is scaled by it, in its own time. Its Pods tell.
-        [f"{obj['kind']} {obj['metadata']['name']}" for obj in serving if obj["spec"]["replicas"] and not _owner(obj)],
-        [pod for pod in pods if _serves(pod, names, operators)],
-    )
+    # One that an operator owns is scaled by it, in its own time. Its Pods tell.
+    scaled_up = [name_of(obj) for obj in serving if obj["spec"]["replicas"] and not _owner(obj)]
+    return _Running(scaled_up, [pod for pod in pods if _serves(pod, names, operators)])
 
 
 def _owner(obj: Object) -> Object:
@@ -127,7 +124,8 @@ def _serves(pod: Object, workloads: set[str], operators: set[str]) -> bool:
 
 
 def _await_down(run: Run, job: str, deadline: Deadline) -> None:
-    settings, left, since = run.settings, None, deadline.elapsed
+    settings = run.settings
+    left, since = None, deadline.elapsed  # how many Pods still run, and since when that many
     while running := _running(run):
         if running.workloads:
             raise ConvoyError(

@@ -18,7 +18,9 @@ _NOTES = (
 
 def build_to_keep(present: ViyaBuild | None, wanted: ViyaRelease | None) -> str:
     """The installed build, unless another release is asked for."""
-    return present.build if present and str(present) == str(wanted or present) else ""
+    if present and (wanted is None or str(present) == str(wanted)):
+        return present.build
+    return ""
 
 
 def refuse_unsafe_change(
@@ -35,7 +37,8 @@ def refuse_unsafe_change(
 
 def advice(settings: Settings, present: ViyaBuild, new: ViyaBuild | ViyaRelease) -> Finding:
     """What SAS asks of an administrator at a change of version."""
-    old, wanted = (settings.table.find(one.version, one.cadence) for one in (present, new))
+    old = settings.table.find(present.version, present.cadence)
+    wanted = settings.table.find(new.version, new.cadence)
     passed = ", ".join(versions_between(old, wanted, settings.table))
     backup = "" if settings.viya_backup_before_update else "Take a backup first, or set viya_backup_before_update. "
     return warning(
@@ -45,7 +48,7 @@ def advice(settings: Settings, present: ViyaBuild, new: ViyaBuild | ViyaRelease)
 
 
 def beyond_the_method(settings: Settings, present: ViyaBuild, wanted: ViyaRelease) -> Finding | None:
-    """This cannot be waived."""
+    """Refuses a change of version that viya_method cannot make. This cannot be waived."""
     if str(present) != str(wanted) and settings.viya_method == "apply":
         return failure(
             f"{present} is installed, and viya_method: apply cannot change it to {wanted}.",
@@ -55,7 +58,7 @@ def beyond_the_method(settings: Settings, present: ViyaBuild, wanted: ViyaReleas
 
 
 def against_the_operator(settings: Settings, has_sas_deployment: bool) -> Finding | None:
-    """Nor can this."""
+    """Refuses another method for a Viya that the operator manages. This cannot be waived."""
     if has_sas_deployment and settings.viya_method != "operator":
         return failure(
             f"The Viya in {settings.NAMESPACE} has a SASDeployment, whose operator would undo "
@@ -69,7 +72,7 @@ def downgrade(settings: Settings, present: ViyaBuild, wanted: ViyaRelease, build
     """`build` is that of the assets, if they are here yet."""
     old = settings.table.find(present.version, present.cadence)
     older_build = old == wanted and build and numbers(build) < numbers(present.build)
-    if wanted.order[0] < old.order[0] or older_build:
+    if wanted.order.numbers < old.order.numbers or older_build:
         asked = f"its build {build}" if older_build else wanted
         return failure(
             f"{old} (build {present.build}) is installed, and {asked} would be a downgrade.",

@@ -32,7 +32,8 @@ def _how(facts: BaselineFacts, chart: BaselineChart, release: Object) -> str:
     ways = []
     if numbers(facts.installed[chart]) != numbers(release["version"]):
         ways.append(f"goes from {facts.installed[chart]} to {release['version']}")
-    if changed := list(paths.differences(_pruned(facts.stored[chart].get("config")), _pruned(release["values"]))):
+    old, new = _pruned(facts.stored[chart].get("config")), _pruned(release["values"])
+    if changed := list(paths.differences(old, new)):
         ways.append(f"gets other values for {some(map(paths.render, changed), 6)}")
     return " and ".join(ways)
 
@@ -57,22 +58,24 @@ def _forecast(facts: BaselineFacts, plan: BaselinePlan) -> Iterator[Finding]:
             f"The Helm release {release['namespace']}/{release['name']} {how}.{restarts}",
             f"To keep something as it is, set {chart.prefix}_CHART_VERSION or {chart.prefix}_CONFIG.",
         )
-        for service in facts.balancers.get(chart, [])[:1]:
-            yield from _of_balancer(chart, release, facts.stored[chart], service)
+        if services := facts.balancers.get(chart):
+            yield from _of_balancer(chart, release, facts.stored[chart], services[0])
     if plan.dropped:
         yield warning(f"The StorageClass {some(plan.dropped)}, which nothing names, is deleted.")
 
 
 def _of_balancer(chart: BaselineChart, release: Object, stored: Object, live: Object) -> Iterator[Finding]:
     """Helm sets what the values have, and removes only what the earlier values had."""
-    at = VALUES[chart].service.split(".")
-    old, new = dig(stored, "config", *at) or {}, dig(release, "values", *at) or {}
-    left = {k: v for k, v in balancers.annotations_of(live).items() if k not in (old.get("annotations") or ())}
-    wanted = {"metadata": {"annotations": {**left, **(new.get("annotations") or {})}}, "spec": new}
+    keys = VALUES[chart].service.split(".")
+    old = dig(stored, "config", *keys) or {}
+    new = dig(release, "values", *keys) or {}
+    removed = old.get("annotations") or ()
+    kept = {key: value for key, value in balancers.annotations_of(live).items() if key not in removed}
+    annotations = {**kept, **(new.get("annotations") or {})}
+    wanted = {"metadata": {"annotations": annotations}, "spec": new}
     for effect, reason in balancers.changes(wanted, live):
-        yield warning(
-            f"{effect}, since {reason}: {ref_of(live)}.", balancers.AFTER_A_MOVE * (effect == balancers.MOVES)
-        )
+        fix = balancers.AFTER_A_MOVE if effect == balancers.MOVES else ""
+        yield warning(f"{effect}, since {reason}: {ref_of(live)}.", fix)
 
 
 def _workloads(stored: Object) -> list[str]:

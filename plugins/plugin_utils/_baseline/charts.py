@@ -1,6 +1,6 @@
 """The baseline's charts: when each is wanted, and which of its versions suit which cluster.
 
-From each project's own table.
+The ranges of Kubernetes minors come from each project's own compatibility table.
 """
 
 from __future__ import annotations
@@ -21,8 +21,12 @@ class Series(NamedTuple):
 
     first: str
     default: str  # empty: never chosen
-    low: int
+    low: int  # the oldest and the newest Kubernetes minor that these versions support
     high: int
+
+    def distance_from(self, minor: int) -> int:
+        """By how many minors a cluster is outside the range; 0 if it is inside."""
+        return max(self.low - minor, minor - self.high, 0)
 
 
 class BaselineChart(NamedTuple):
@@ -33,17 +37,18 @@ class BaselineChart(NamedTuple):
 
     def series_of(self, version: str) -> Series | None:
         """None for a version that is older than the table, or far enough ahead of it to be another series."""
-        if numbers(version)[:1] != numbers(self.series[0].first)[:1] or not numbers(version):
+        given, newest = numbers(version), self.series[0]
+        if not given or given[:1] != numbers(newest.first)[:1]:  # another major version
             return None
-        if len(self.series) > 1 and numbers(version)[:2] > numbers(self.series[0].default)[:2]:
+        if len(self.series) > 1 and given[:2] > numbers(newest.default)[:2]:  # a later minor version
             return None
-        return next((row for row in self.series if numbers(version) >= numbers(row.first)), None)
+        return next((row for row in self.series if given >= numbers(row.first)), None)
 
     def default_version(self, minor: int, release: ViyaRelease | None) -> str:
         """The newest that fits; failing that, the nearest."""
         rows = [row for row in self.series if row.default]
-        suitable = [row for row in rows if release is None or self.suits(row.default, release)] or rows
-        return min(suitable, key=lambda row: max(row.low - minor, minor - row.high, 0)).default
+        suitable = [row for row in rows if release is None or self.suits(row.default, release)]
+        return min(suitable or rows, key=lambda row: row.distance_from(minor)).default
 
 
 def _nginx_suits(version: str, release: ViyaRelease) -> bool:

@@ -37,14 +37,16 @@ def remove_old_controller(run: Run) -> None:
     with run.cluster() as cluster:
         adopt(run, cluster)
         settings = run.settings
-        facts, place = gather_facts(cluster, settings), place_of(NGINX, settings)
+        facts = gather_facts(cluster, settings)
+        place = place_of(NGINX, settings)
+        namespace, name = place
         if place not in facts.revisions:
             run.notes.append(f"There is no Helm release {'/'.join(place)}.")
             return
         if NGINX in facts.foreign:
             raise ConvoyError(
                 f"The Helm release {'/'.join(place)} stays: {facts.foreign[NGINX]}.",
-                f"If it may go, run: helm uninstall {place[1]} --namespace {place[0]}",
+                f"If it may go, run: helm uninstall {name} --namespace {namespace}",
             )
         resource = cluster.discovery.find_in_group("projectcontour.io", "HTTPProxy")
         proxies = reads.list_all(cluster.client, resource, "") if resource else []
@@ -55,13 +57,17 @@ def remove_old_controller(run: Run) -> None:
             _ingresses(cluster, place),
             _names(settings, facts, roots),
         )
-        found = [finding._replace(id=check) for check, stage in zip(CHECKS, stages, strict=True) for finding in stage]
-    run.heed(f._replace(fix=f"{f.fix} To go on all the same, add {f.id} to preflight_waive.") for f in found)
+        found = []
+        for check, stage in zip(CHECKS, stages, strict=True):
+            for finding in stage:
+                fix = f"{finding.fix} To go on all the same, add {check} to preflight_waive."
+                found.append(finding._replace(id=check, fix=fix))
+    run.heed(found)
     for root in roots:
         named = new_object(root["apiVersion"], root["kind"], ROOT_PROXY, {"namespace": root["metadata"]["namespace"]})
         run.wait("Viya's front door", resource_definition=named, wait_timeout=0)
-    steps.helm(run, [{"namespace": place[0], "name": place[1], "state": "absent"}])
-    removal.remove_if_empty(run, [place[0]])
+    steps.helm(run, [{"namespace": namespace, "name": name, "state": "absent"}])
+    removal.remove_if_empty(run, [namespace])
 
 
 def _contour(proxies: Resource | None) -> Iterator[Finding]:
@@ -95,9 +101,11 @@ def _ingresses(cluster: Cluster, place: tuple[str, str]) -> Iterator[Finding]:
 
 
 def _names(settings: Settings, facts: BaselineFacts, roots: list[Object]) -> Iterator[Finding]:
-    hosts = {settings.V4_CFG_INGRESS_FQDN, *(dig(root, "spec", "virtualhost", "fqdn") for root in roots)} - {"", None}
-    old, new = (_published(facts.balancers[chart]) for chart in (NGINX, CONTOUR))
-    old_addresses, new_addresses = ({found for name in names for found in addresses_of(name)} for names in (old, new))
+    hosts = {dig(root, "spec", "virtualhost", "fqdn") for root in roots}
+    hosts.add(settings.V4_CFG_INGRESS_FQDN)
+    hosts -= {"", None}
+    old, new = _published(facts.balancers[NGINX]), _published(facts.balancers[CONTOUR])
+    old_addresses, new_addresses = _resolved(old), _resolved(new)
     target = some(new) or "the address of Contour's Envoy Service"
     if not hosts:
         yield failure("Stage 3 cannot be checked: Viya's host name is not known.", "Set V4_CFG_INGRESS_FQDN.")
@@ -114,5 +122,16 @@ def _names(settings: Settings, facts: BaselineFacts, roots: list[Object]) -> Ite
 
 
 def _published(services: list[Object]) -> list[str]:
-    points = (point for service in services for point in entries(service, "status", "loadBalancer", "ingress"))
-    return [point.get("ip") or point.get("hostname", "") for point in points]
+    """The addresses or host names of the Services' load balancers."""
+    names = []
+    for service in services:
+        for point in entries(service, "status", "loadBalancer", "ingress"):
+            names.append(point.get("ip") or point.get("hostname", ""))
+    return names
+
+
+def _resolved(names: list[str]) -> set[str]:
+    addresses: set[str] = set()
+    for name in names:
+        addresses.update(addresses_of(name))
+    return addresses

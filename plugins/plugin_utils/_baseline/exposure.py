@@ -1,4 +1,8 @@
-"""Whether the ingress's load balancer is as closed as the variables say. A green run must not leave it more open."""
+"""Checks that the ingress's load balancer is as closed as the variables say.
+
+The variables take effect through a Helm release, and the baseline leaves some releases alone. Without this check, a run
+could succeed while the load balancer stays public or lets in more addresses than the user asked for.
+"""
 
 from __future__ import annotations
 
@@ -22,17 +26,19 @@ def unapplied(
     settings: Settings, facts: BaselineFacts, about_to_change: Collection[BaselineChart] = ()
 ) -> list[Finding]:
     """A controller that is no longer the chosen one counts too, for as long as it stands open."""
-    return [
-        finding._replace(id=CHECK)
-        for chart in CONTROLLERS
-        if chart not in about_to_change
-        if chart.wanted(settings) or (chart in facts.installed and facts.balancers.get(chart))
-        for finding in _of_controller(settings, facts, chart)
-    ]
+    findings = []
+    for chart in CONTROLLERS:
+        if chart in about_to_change:
+            continue
+        stands_open = chart in facts.installed and facts.balancers.get(chart)
+        if chart.wanted(settings) or stands_open:
+            findings += [finding._replace(id=CHECK) for finding in _of_controller(settings, facts, chart)]
+    return findings
 
 
 def _of_controller(settings: Settings, facts: BaselineFacts, chart: BaselineChart) -> Iterator[Finding]:
-    services, place = facts.balancers.get(chart), "/".join(place_of(chart, settings))
+    services = facts.balancers.get(chart)
+    place = "/".join(place_of(chart, settings))
     narrowed = balancers.beyond([], settings.LOADBALANCER_SOURCE_RANGES)
     private = settings.V4_CFG_INGRESS_MODE == "private" and settings.PROVIDER in INTERNAL
     if not services:
@@ -62,7 +68,7 @@ def _kept_internal(
     settings: Settings, facts: BaselineFacts, chart: BaselineChart, internal: Object
 ) -> Iterator[Finding]:
     main = facts.balancers[chart][0]
-    own = paths.get(settings.chart(chart.prefix).config, paths.parse(f"{VALUES[chart].service}.annotations"))
+    own = _users_value(settings, chart, "annotations")
     if not (isinstance(own, dict) and balancers.is_internal(own)):
         patch = {"metadata": {"annotations": dict.fromkeys(internal)}}
         yield warning(
@@ -75,22 +81,24 @@ def _too_wide(settings: Settings, facts: BaselineFacts, chart: BaselineChart, se
     wider = balancers.beyond(balancers.ranges_of(service), settings.LOADBALANCER_SOURCE_RANGES)
     if not wider:
         return
-    problem, own = (
-        f"{ref_of(service)} lets in {some(wider)}, which {settings.named(RANGES)} does not",
-        f"{chart.prefix}_CONFIG",
-    )
-    if (
-        paths.get(settings.chart(chart.prefix).config, paths.parse(f"{VALUES[chart].service}.loadBalancerSourceRanges"))
-        is not paths.MISSING
-    ):
-        yield warning(f"{problem}: {settings.named(own)} has ranges of its own.", "Keep them in one of the two.")
+    problem = f"{ref_of(service)} lets in {some(wider)}, which {settings.named(RANGES)} does not"
+    if _users_value(settings, chart, "loadBalancerSourceRanges") is not paths.MISSING:
+        config = settings.named(f"{chart.prefix}_CONFIG")
+        yield warning(f"{problem}: {config} has ranges of its own.", "Keep them in one of the two.")
     else:
         patch = {"spec": {"loadBalancerSourceRanges": settings.LOADBALANCER_SOURCE_RANGES}}
         yield failure(f"{problem}{_why(settings, facts, chart)}.", _way_out(facts, chart, service, patch))
 
 
+def _users_value(settings: Settings, chart: BaselineChart, key: str) -> object:
+    """What the user's own Helm values set for the load balancer, or MISSING."""
+    return paths.get(settings.chart(chart.prefix).config, paths.parse(f"{VALUES[chart].service}.{key}"))
+
+
 def _why(settings: Settings, facts: BaselineFacts, chart: BaselineChart) -> str:
-    reason = facts.foreign.get(chart) or ("" if chart.wanted(settings) else "it is no longer the chosen controller")
+    reason = facts.foreign.get(chart)
+    if not reason and not chart.wanted(settings):
+        reason = "it is no longer the chosen controller"
     return f". The baseline leaves its release alone: {reason}" if reason else ""
 
 

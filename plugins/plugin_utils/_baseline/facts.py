@@ -1,4 +1,7 @@
-"""What a cluster has of the baseline."""
+"""Reads what a cluster has of the baseline: its Helm releases, storage classes and load balancers.
+
+It is all read once, so that the plan and the checks are plain functions of the settings and these facts.
+"""
 
 from __future__ import annotations
 
@@ -30,9 +33,7 @@ class BaselineFacts:
     revisions: dict[releases.Place, revisions.Revision] = field(default_factory=dict)
     classes: dict[str, Object] = field(default_factory=dict)
     class_users: dict[str, list[Ref]] = field(default_factory=dict)
-    balancers: dict[BaselineChart, list[Object]] = field(
-        default_factory=dict
-    )  # the Services of each ingress controller
+    balancers: dict[BaselineChart, list[Object]] = field(default_factory=dict)  # each ingress controller's Services
 
     def listed_classes(self, chart: BaselineChart) -> list[str]:
         """Those that Helm takes for the release's, whoever made the live ones."""
@@ -60,7 +61,8 @@ def gather_facts(cluster: Cluster, settings: Settings) -> BaselineFacts:
             if reason := _why_not_ours(chart, settings, revision, stored):
                 facts.foreign[chart] = reason
             else:
-                facts.installed[chart], facts.stored[chart] = revisions.chart_of(stored)[1], stored
+                _name, facts.installed[chart] = revisions.chart_of(stored)
+                facts.stored[chart] = stored
     if METRICS not in facts.installed and client.find(SERVICES.path("kube-system", "metrics-server")):
         facts.foreign.setdefault(METRICS, _SOMEONE_ELSE)
     return facts
@@ -82,7 +84,7 @@ def _why_not_ours(chart: BaselineChart, settings: Settings, revision: revisions.
         return _SOMEONE_ELSE
     # Early releases of viya4-deployment took Contour and the metrics server from Bitnami, whose charts have the same
     # names and cannot be upgraded to the projects' own.
-    version = revisions.chart_of(stored)[1]
+    _name, version = revisions.chart_of(stored)
     is_another_chart = numbers(version)[:1] > numbers(chart.series[0].first)[:1]
     if is_another_chart and not releases.is_labelled(revision) and not settings.chart(chart.prefix).chart_version:
         return f"its chart, of version {version}, is not the one that the baseline installs"

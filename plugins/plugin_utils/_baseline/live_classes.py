@@ -81,11 +81,14 @@ def is_as_wanted(wanted: Object, live: Object) -> bool:
 
 
 def contradictions(settings: Settings, wanted: Object, live: Object, source: ClassSource) -> Iterator[Finding]:
-    name, theirs, chosen = live["metadata"]["name"], _fixed_fields(live), _fixed_fields(source.override)
+    name = live["metadata"]["name"]
+    theirs = _fixed_fields(live)
+    chosen = _fixed_fields(source.override)
     for key, value in _fixed_fields(wanted).items():
         if value == theirs.get(key):
             continue
-        if variable := source.variable if key in chosen else _chosen_by(settings, source.stem, key, theirs):
+        variable = source.variable if key in chosen else _chosen_by(settings, source.stem, key, theirs)
+        if variable:
             has = f"has {key} {theirs[key]}" if key in theirs else f"has no {key}"
             yield failure(
                 f"{settings.named(variable)} asks for {key} {value} in the StorageClass {name}, which {has}. "
@@ -108,7 +111,8 @@ def _chosen_by(settings: Settings, stem: str, key: str, live: dict[str, str]) ->
 
 
 def _fixed_fields(fields: Object) -> dict[str, str]:
-    found = {**_as_text(fields.get("parameters")), **{key: str(fields[key]) for key in _FIXED if key in fields}}
+    found = _as_text(fields.get("parameters"))
+    found.update({key: str(fields[key]) for key in _FIXED if key in fields})
     return {key.lower(): value for key, value in found.items()}
 
 

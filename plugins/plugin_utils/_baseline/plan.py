@@ -59,7 +59,10 @@ def plan_for(settings: Settings, facts: BaselineFacts) -> BaselinePlan:
 
 
 def _release(chart: BaselineChart, settings: Settings, facts: BaselineFacts) -> Object:
-    mirror, url = (settings.baseline_mirror or "").rstrip("/"), f"{chart.prefix}_CHART_URL"
+    mirror = (settings.baseline_mirror or "").rstrip("/")
+    repo = settings.chart(chart.prefix).chart_url
+    if mirror and f"{chart.prefix}_CHART_URL" not in settings.given:
+        repo = f"oci://{mirror}/charts"
     namespace, name = place_of(chart, settings)
     version = version_for(chart, settings, facts.minor, facts.installed.get(chart, ""))
     balancer = next(iter(facts.balancers.get(chart, ())), None)
@@ -67,9 +70,7 @@ def _release(chart: BaselineChart, settings: Settings, facts: BaselineFacts) -> 
         "name": name,
         "namespace": namespace,
         "chart": settings.chart(chart.prefix).chart_name,
-        "repo": f"oci://{mirror}/charts"
-        if mirror and url not in settings.given
-        else settings.chart(chart.prefix).chart_url,
+        "repo": repo,
         "version": version,
         "values": values_for(chart, settings, version, facts.zones, balancer),
         "create_namespace": True,
@@ -95,10 +96,8 @@ class _Classes:
         for wanted in storage_classes.own_classes(self._settings):
             name = wanted["metadata"]["name"]
             stem = storage_classes.stem_of(name, self._settings)
-            source, live = (
-                ClassSource(stem, stem, self._settings.disk(stem).override or {}),
-                self._facts.classes.get(name),
-            )
+            source = ClassSource(stem, stem, self._settings.disk(stem).override or {})
+            live = self._facts.classes.get(name)
             if live is None:
                 self._plan.classes.append(self._beside_other_defaults(wanted, source))
             elif live["provisioner"] != wanted["provisioner"] or live_classes.release_of(live):
@@ -119,13 +118,15 @@ class _Classes:
         fitted = []
         for wanted in entries(values, "storageClasses"):
             stem = storage_classes.stem_of(wanted.get("name"), self._settings)
-            fitted.append(self._in_release(EBS, wanted, ClassSource(stem, variable, wanted if is_overridden else {})))
+            source = ClassSource(stem, variable, wanted if is_overridden else {})
+            fitted.append(self._in_release(EBS, wanted, source))
         if fitted:
             values["storageClasses"] = [entry for entry in fitted if entry]
         self._spare(EBS, values)
 
     def _fit_nfs(self, values: Object) -> None:
-        variable, wanted = "CSI_DRIVER_NFS_CONFIG", values.get("storageClass") or {}
+        variable = "CSI_DRIVER_NFS_CONFIG"
+        wanted = values.get("storageClass") or {}
         if wanted.get("create"):
             source = ClassSource("", variable, self._settings.CSI_DRIVER_NFS_CONFIG.get("storageClass") or {})
             if wanted.get("name") not in self._facts.classes and "share" not in source.override.get("parameters", ()):
@@ -177,7 +178,8 @@ class _Classes:
             if name in listed or live_classes.is_spared(live):
                 continue
             if live_classes.release_of(live) != place:
-                self._plan.spared += [name] if name in self._facts.listed_classes(chart) else []
+                if name in self._facts.listed_classes(chart):
+                    self._plan.spared.append(name)
             elif users := self._facts.class_users.get(name):
                 self._plan.spared.append(name)
                 self._plan.findings.append(

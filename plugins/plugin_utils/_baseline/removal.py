@@ -97,17 +97,18 @@ def remove_if_empty(run: Run, namespaces: list[str]) -> None:
 
 
 def _is_left_empty(cluster: Cluster, name: str) -> bool:
-    """Helm labels a namespace that it creates with its name."""
+    """Whether Helm created the namespace, and it holds nothing but what charts leave behind."""
     client = cluster.client
-    if dig(client.find(kinds.NAMESPACES.path(name=name)), "metadata", "labels", "name") != name or name.startswith(
-        "kube-"
-    ):
+    labels = dig(client.find(kinds.NAMESPACES.path(name=name)), "metadata", "labels")
+    is_made_by_helm = dig(labels, "name") == name  # Helm labels a namespace that it creates with its name
+    if not is_made_by_helm or name.startswith("kube-"):
         return False
     pods = [pod for pod in reads.list_all(client, kinds.PODS, name) if not entries(pod, "metadata", "ownerReferences")]
-    others = (
-        reads.list_all(client, kind, name, metadata_only=True)
-        for kind in (kinds.DEPLOYMENTS, kinds.STATEFUL_SETS, kinds.DAEMON_SETS, kinds.CLAIMS)
-    )
-    stored = (reads.list_all(client, kind, name, metadata_only=True) for kind in (kinds.SECRETS, kinds.CONFIG_MAPS))
-    users = [obj for found in stored for obj in found if not _LEFT_BY_CHARTS.fullmatch(obj["metadata"]["name"])]
-    return not (pods or any(others) or users)
+    stored = []
+    for kind in (kinds.SECRETS, kinds.CONFIG_MAPS):
+        stored += reads.list_all(client, kind, name, metadata_only=True)
+    users = [obj for obj in stored if not _LEFT_BY_CHARTS.fullmatch(obj["metadata"]["name"])]
+    others = (kinds.DEPLOYMENTS, kinds.STATEFUL_SETS, kinds.DAEMON_SETS, kinds.CLAIMS)
+    if pods or any(reads.list_all(client, kind, name, metadata_only=True) for kind in others):
+        return False
+    return not users

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...module_utils._base.findings import Finding, warning
 from ...module_utils._base.objects import Object, dig, merge
@@ -23,23 +23,35 @@ def is_default(storage_class: Object) -> bool:
     return "true" in (dig(annotations, DEFAULT_CLASS), dig(annotations, _BETA_DEFAULT_CLASS))
 
 
-def _share(settings: Settings) -> tuple[str, str, list[str]]:
-    """The export to make volumes in, what joins the parts of their names, and the mount options."""
+class _Share(NamedTuple):
+    export: str  # where the NFS driver makes its volumes
+    joint: str  # what joins the parts of a volume's name
+    mount_options: list[str]
+
+
+def _share(settings: Settings) -> _Share:
     provider, backend, path = settings.PROVIDER, settings.STORAGE_TYPE_BACKEND, settings.V4_CFG_RWX_FILESTORE_PATH
     below = f"{path.rstrip('/')}/pvs"
-    if provider == "gcp" and ("-export" in path or path == "/volumes"):
-        return below if path == "/volumes" else path, "/", ["nfsvers=4.1", *_COMMON]
-    if backend == "ontap" or (backend == "netapp" and settings.NETAPP_VOLUME_PATH):
-        return "/ontap" if backend == "ontap" else path, "-", ["vers=4.1", *_COMMON]
+    if provider == "gcp" and path == "/volumes":
+        return _Share(below, "/", ["nfsvers=4.1", *_COMMON])
+    if provider == "gcp" and "-export" in path:
+        return _Share(path, "/", ["nfsvers=4.1", *_COMMON])
+    options = ["vers=4.1", *_COMMON]
+    if backend == "ontap":
+        return _Share("/ontap", "-", options)
+    if backend == "netapp" and settings.NETAPP_VOLUME_PATH:
+        return _Share(path, "-", options)
     if provider == "aws" and backend == "efs":
-        return "/pvs", "-", _EFS
+        return _Share("/pvs", "-", _EFS)
     # The NFS servers that viya4-iac builds on /export make it the root of NFS 4. Any other export is taken as it is.
-    return "/pvs" if path == "/export" and provider != "azure" else below, "-", ["vers=4.1", *_COMMON]
+    if path == "/export" and provider != "azure":
+        return _Share("/pvs", "-", options)
+    return _Share(below, "-", options)
 
 
 def share_doubts(settings: Settings) -> list[Finding]:
     """For a class that is still to be made."""
-    share, path = _share(settings)[0], settings.V4_CFG_RWX_FILESTORE_PATH
+    share, path = _share(settings).export, settings.V4_CFG_RWX_FILESTORE_PATH
     if settings.PROVIDER == "azure" or path == "/volumes" or share in ("/pvs", "/ontap", path):
         return []
     return [
@@ -81,7 +93,8 @@ def _disk(reclaim_policy: str = "Delete", **parameters: Any) -> Object:
 
 def ebs_class_values(settings: Settings) -> list[Object]:
     classes = []
-    for disk in (settings.disk(f"EBS_CSI_{user}_STORAGE_CLASS") for user in _USERS):
+    for user in _USERS:
+        disk = settings.disk(f"EBS_CSI_{user}_STORAGE_CLASS")
         speed = {"iopsPerGB": disk.iopspergb} if disk.iopspergb else {"iops": disk.iops}
         if disk.iopspergb or disk.volume_type == "gp3":
             speed["throughput"] = disk.throughput
@@ -97,10 +110,12 @@ def _manifest(name: str, provisioner: str, fields: Object, override: Object) -> 
 
 def own_classes(s: Settings) -> list[Object]:
     """Those that no chart makes."""
-    provider, classes = s.PROVIDER, []
+    provider = s.PROVIDER
+    classes = []
     if not s.V4_CFG_MANAGE_STORAGE:
         return []
-    for disk in (s.disk(f"{provider.upper()}_{user}_STORAGE_CLASS") for user in _USERS):
+    for user in _USERS:
+        disk = s.disk(f"{provider.upper()}_{user}_STORAGE_CLASS")
         if provider == "azure" and disk.create:
             speed = {"DiskIOPSReadWrite": disk.diskiops, "DiskMBpsReadWrite": disk.throughput}
             fields = _disk(disk.reclaim_policy, skuname=disk.sku_name, fstype="ext4", **speed)
@@ -116,7 +131,7 @@ def own_classes(s: Settings) -> list[Object]:
         classes.append(_manifest(s.EBS_GP3_DEFAULT_STORAGE_CLASS_NAME, EBS_DRIVER, fields, marked))
     if provider not in ("aws", "azure") and NFS.wanted(s):
         fields = {
-            **_disk(server=s.V4_CFG_RWX_FILESTORE_ENDPOINT, share=_share(s)[0]),
+            **_disk(server=s.V4_CFG_RWX_FILESTORE_ENDPOINT, share=_share(s).export),
             "volumeBindingMode": "Immediate",
             "mountOptions": ["nfsvers=4.1", *_COMMON],
         }
@@ -129,7 +144,8 @@ def class_names(settings: Settings) -> set[str]:
     names = {manifest["metadata"]["name"] for manifest in own_classes(settings)}
     if NFS.wanted(settings):
         values = merge(shared_class_values(settings), settings.CSI_DRIVER_NFS_CONFIG.get("storageClass") or {})
-        names.update([values["name"]] if values["create"] else [])
+        if values["create"]:
+            names.add(values["name"])
     if EBS.wanted(settings):
         listed = settings.EBS_CSI_DRIVER_CONFIG.get("storageClasses", ebs_class_values(settings))
         names.update(entry.get("name") for entry in listed or () if isinstance(entry, dict))

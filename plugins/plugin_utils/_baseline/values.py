@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -23,11 +22,13 @@ _BLOCKED_WORDS = "load_module,lua_package,_by_lua,location,root,proxy_pass,servi
 
 def nested(flat: Object) -> Object:
     """{"a.b": 1} as {"a": {"b": 1}}."""
-    rows = (
-        functools.reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value)
-        for path, value in flat.items()
-    )
-    return functools.reduce(merge, rows, {})
+    tree: Object = {}
+    for path, value in flat.items():
+        branch = value
+        for key in reversed(path.split(".")):
+            branch = {key: branch}
+        tree = merge(tree, branch)
+    return tree
 
 
 def _annotations(s: Settings, tagged: bool) -> Object:
@@ -114,9 +115,17 @@ class Values(NamedTuple):
 # driver would take either by chance, and cert-manager refuses the two together.
 _SYNONYMS = {"storageClass.parameters.subDir": "storageClass.parameters.subdir", "crds.enabled": "installCRDs"}
 _K8S = "registry.k8s.io"
-_CERT_MANAGER_PARTS = {
-    "": "controller",
-    **{f"{part}.": part for part in ("webhook", "cainjector", "acmesolver", "startupapicheck")},
+_NGINX_IMAGES = {
+    "controller.image.registry": _K8S,
+    "controller.admissionWebhooks.patch.image.registry": _K8S,
+    "defaultBackend.image.registry": _K8S,
+}
+_CERT_MANAGER_IMAGES = {
+    "image.repository": "quay.io/jetstack/cert-manager-controller",
+    "webhook.image.repository": "quay.io/jetstack/cert-manager-webhook",
+    "cainjector.image.repository": "quay.io/jetstack/cert-manager-cainjector",
+    "acmesolver.image.repository": "quay.io/jetstack/cert-manager-acmesolver",
+    "startupapicheck.image.repository": "quay.io/jetstack/cert-manager-startupapicheck",
 }
 
 VALUES = {
@@ -138,10 +147,7 @@ VALUES = {
     ),
     charts.NGINX: Values(
         _nginx,
-        {
-            f"{part}.image.registry": _K8S
-            for part in ("controller", "controller.admissionWebhooks.patch", "defaultBackend")
-        },
+        _NGINX_IMAGES,
         ("controller.replicaCount",),
         _nginx_needs,
         "controller.service",
@@ -154,7 +160,7 @@ VALUES = {
     charts.EBS: Values(_ebs, {"image.containerRegistry": ""}, ("controller.replicaCount",)),
     charts.CERT_MANAGER: Values(
         lambda s: {"crds.enabled": True, "extraArgs": ["--enable-certificate-owner-ref=true"]},
-        {f"{at}image.repository": f"quay.io/jetstack/cert-manager-{part}" for at, part in _CERT_MANAGER_PARTS.items()},
+        _CERT_MANAGER_IMAGES,
         ("replicaCount", "webhook.replicaCount", "cainjector.replicaCount"),
     ),
     charts.METRICS: Values(
@@ -166,14 +172,18 @@ VALUES = {
 
 
 def _spread(chart: BaselineChart, s: Settings, zones: int) -> Object:
-    release, is_contour = s.chart(chart.prefix).name, chart is charts.CONTOUR
-    if not s.V4_CFG_MULTI_ZONE_ENABLED or not (s.V4_CFG_MULTI_ZONE_CONTOUR_ENABLED if is_contour else zones > 1):
+    """The values that run several replicas, in different zones."""
+    if not s.V4_CFG_MULTI_ZONE_ENABLED:
         return {}
-    labels = (
-        {"app.kubernetes.io/name": "contour", "app.kubernetes.io/component": "contour"}
-        if is_contour
-        else {"app.kubernetes.io/instance": release}
-    )
+    release = s.chart(chart.prefix).name
+    if chart is charts.CONTOUR:
+        is_wanted = s.V4_CFG_MULTI_ZONE_CONTOUR_ENABLED
+        labels = {"app.kubernetes.io/name": "contour", "app.kubernetes.io/component": "contour"}
+    else:
+        is_wanted = zones > 1
+        labels = {"app.kubernetes.io/instance": release}
+    if not is_wanted:
+        return {}
     selector = {"labelSelector": {"matchLabels": labels}}
     apart = [{"weight": 100, "podAffinityTerm": {"topologyKey": ZONE, **selector}}]
     flat: dict[str, Any] = {}
@@ -191,10 +201,13 @@ def values_for(
     chart: BaselineChart, settings: Settings, version: str, zones: int, balancer: Object | None = None
 ) -> Object:
     """`balancer` is the live Service of an ingress controller."""
-    row, mirror = VALUES[chart], (settings.baseline_mirror or "").rstrip("/")
-    images = {path: f"{mirror}/{original}" for path, original in row.images.items()} if mirror else {}
-    ours = {**row.ours(settings), **images, **_spread(chart, settings, zones)}
-    needed, users = row.needed(settings, version), settings.chart(chart.prefix).config
+    row = VALUES[chart]
+    ours = row.ours(settings)
+    if mirror := (settings.baseline_mirror or "").rstrip("/"):
+        ours |= {path: f"{mirror}/{original}" for path, original in row.images.items()}
+    ours |= _spread(chart, settings, zones)
+    needed = row.needed(settings, version)
+    users = settings.chart(chart.prefix).config
     if row.service:
         annotations = _annotations(settings, tagged=chart is charts.CONTOUR)
         placed = annotations if balancer is None else _placed_as_live(settings, annotations, balancer)
@@ -211,5 +224,9 @@ def values_for(
 
 
 def _placed_as_live(settings: Settings, annotations: Object, balancer: Object) -> Object:
-    chosen = balancers.is_mode_chosen(settings), bool(settings.V4_CFG_AWS_LB_SUBNETS)
-    return balancers.placed_as_live(annotations, balancers.annotations_of(balancer), *chosen)
+    return balancers.placed_as_live(
+        annotations,
+        balancers.annotations_of(balancer),
+        mode_chosen=balancers.is_mode_chosen(settings),
+        subnets_chosen=bool(settings.V4_CFG_AWS_LB_SUBNETS),
+    )

@@ -38,10 +38,8 @@ def _problems(site: Site) -> Iterator[Finding]:
         yield failure(f"{settings.V4_CFG_TLS_CERT} holds no PEM certificate.", "Convert it with openssl x509.")
         return
     try:
-        if (
-            load_pem_private_key(read_text(settings.V4_CFG_TLS_KEY, "the key").encode(), None).public_key()
-            != leaf.public_key()
-        ):
+        key = load_pem_private_key(read_text(settings.V4_CFG_TLS_KEY, "the key").encode(), None)
+        if key.public_key() != leaf.public_key():
             yield failure(
                 f"{settings.V4_CFG_TLS_KEY} is not the key of {settings.V4_CFG_TLS_CERT}.",
                 "Give the matching pair, with the server's certificate first.",
@@ -50,21 +48,21 @@ def _problems(site: Site) -> Iterator[Finding]:
         yield failure(
             f"{settings.V4_CFG_TLS_KEY} holds no PEM key, or one with a passphrase.", "Convert it with openssl pkey."
         )
-    alternatives = (e.value for e in leaf.extensions if isinstance(e.value, x509.SubjectAlternativeName))
-    names = [name.lower() for value in alternatives for name in value.get_values_for_type(x509.DNSName)]
+    names = []
+    for extension in leaf.extensions:
+        if isinstance(extension.value, x509.SubjectAlternativeName):
+            names += [name.lower() for name in extension.value.get_values_for_type(x509.DNSName)]
     host = settings.V4_CFG_INGRESS_FQDN
-    if host and not {host, f"*.{host.partition('.')[2]}"} & set(names):
+    if host and not _is_covered(host, names):
         yield failure(
             f"The certificate is for {some(names) or 'no DNS name'}, not for {host}.",
             "Get one whose alternative names include it.",
         )
     end = leaf.not_valid_after_utc.date()
-    if (end - site.today).days <= NOTICE_DAYS:
-        yield (
-            failure(f"The certificate expired on {end}.", "Renew it.")
-            if end < site.today
-            else warning(f"The certificate expires on {end}.", "Renew it.")
-        )
+    if end < site.today:
+        yield failure(f"The certificate expired on {end}.", "Renew it.")
+    elif (end - site.today).days <= NOTICE_DAYS:
+        yield warning(f"The certificate expires on {end}.", "Renew it.")
     if not settings.V4_CFG_TLS_TRUSTED_CA_CERTS:
         yield warning(
             "V4_CFG_TLS_TRUSTED_CA_CERTS is not set, so Viya may not trust its own ingress.",
@@ -72,13 +70,18 @@ def _problems(site: Site) -> Iterator[Finding]:
         )
 
 
+def _is_covered(host: str, names: list[str]) -> bool:
+    _first_label, _dot, domain = host.partition(".")
+    return host in names or f"*.{domain}" in names
+
+
 def trusted_authorities(site: Site) -> list[Finding]:
     if not site.settings.V4_CFG_TLS_TRUSTED_CA_CERTS:
         return [skipped("No CAs are given.")]
     paths = list(trusted_certificates(site.settings).values())
-    problems = (
-        [] if paths else [failure("The folder V4_CFG_TLS_TRUSTED_CA_CERTS is empty.", "Put the PEM files into it.")]
-    )
+    if not paths:
+        return [failure("The folder V4_CFG_TLS_TRUSTED_CA_CERTS is empty.", "Put the PEM files into it.")]
+    problems = []
     for path in paths:
         data = read_bytes(path, "the CA").replace(b"\x00", b"")
         if b"BEGIN CERTIFICATE" not in data or b"PRIVATE KEY" in data:

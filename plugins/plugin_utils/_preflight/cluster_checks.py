@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ...module_utils._base.findings import Finding, Level, failure, or_passed, passed, skipped, warning
 from ...module_utils._base.objects import condition, dig, is_true
 from ...module_utils._base.words import some
 from ...module_utils._batch import kinds
-from .._baseline.charts import CERT_MANAGER, CHARTS, wanted_charts
+from .._baseline.charts import CERT_MANAGER, wanted_charts
 from .._live.balancers import AZURE_PROBE
 from .._viya.installed import frozen_storage
 from .endpoint_checks import may
@@ -31,31 +33,46 @@ _NAMESPACED = (
 
 
 def _target_namespaces(site: Site) -> list[str]:
-    settings, names = site.settings, []
+    settings = site.settings
+    names = []
     if site.will_run("baseline"):
         names += [settings.chart(chart.prefix).namespace for chart in wanted_charts(settings)]
     if site.will_run("viya") and settings.NAMESPACE:
-        names += [
-            settings.NAMESPACE,
-            *([settings.operator_namespace] if settings.viya_method == "operator" else []),
-        ]
+        names.append(settings.NAMESPACE)
+        if settings.viya_method == "operator":
+            names.append(settings.operator_namespace)
     return list(dict.fromkeys(names))
+
+
+class _Right(NamedTuple):
+    verb: str
+    resource: str  # its plural, then its group
+    namespace: str = ""
+
+    def __str__(self) -> str:
+        plural, _dot, _group = self.resource.partition(".")
+        return f"{self.verb} {plural} in {self.namespace}" if self.namespace else f"{self.verb} {plural}"
+
+
+def _needed_rights(site: Site) -> list[_Right]:
+    places = [(resource, "") for resource in _CLUSTER_WIDE]
+    if site.will_run("baseline"):
+        places.append(("storageclasses.storage.k8s.io", ""))
+    for namespace in _target_namespaces(site):
+        places += [(resource, namespace) for resource in _NAMESPACED]
+    rights = []
+    for resource, namespace in places:
+        rights += [_Right(verb, resource, namespace) for verb in ("get", "create", "patch")]
+    return [*rights, _Right("escalate", f"clusterroles.{_RBAC}"), _Right("bind", f"clusterroles.{_RBAC}")]
 
 
 def permissions(site: Site) -> Finding:
     cluster = site.cluster
     if may(cluster, "*", "*.*"):
         return passed("This user may do everything.")
-    wide = [*_CLUSTER_WIDE, *(["storageclasses.storage.k8s.io"] if site.will_run("baseline") else [])]
-    places = [*((r, "") for r in wide), *((r, name) for name in _target_namespaces(site) for r in _NAMESPACED)]
-    asked = [(verb, *place) for place in places for verb in ("get", "create", "patch")]
-    asked += [("escalate", f"clusterroles.{_RBAC}", ""), ("bind", f"clusterroles.{_RBAC}", "")]
-    answers = cluster.workers.map(lambda question: may(cluster, *question), asked)
-    lacking = [
-        f"{verb} {r.split('.')[0]}{f' in {ns}' if ns else ''}"
-        for (verb, r, ns), yes in zip(asked, answers, strict=True)
-        if not yes
-    ]
+    asked = _needed_rights(site)
+    answers = cluster.workers.map(lambda right: may(cluster, right.verb, right.resource, right.namespace), asked)
+    lacking = [str(right) for right, is_allowed in zip(asked, answers, strict=True) if not is_allowed]
     if lacking:
         return failure(
             f"This user may not {some(lacking, 6)}.", "Use a cluster administrator's kubeconfig, or grant those rights."
@@ -71,10 +88,10 @@ def ingress_class(site: Site) -> Finding:
         return passed("The baseline will install the ingress controller.")
     if kind == "ingress":
         names = [obj["metadata"]["name"] for obj in site.objects(kinds.INGRESS_CLASSES)]
-        there, what = (
-            "nginx" in names,
-            f"The IngressClass nginx{f' (there is {some(names)})' if names and 'nginx' not in names else ''}",
-        )
+        there = "nginx" in names
+        what = "The IngressClass nginx"
+        if names and not there:
+            what += f" (there is {some(names)})"
     else:
         group, api_kind = ("projectcontour.io", "HTTPProxy") if kind == "contour" else ("route.openshift.io", "Route")
         there, what = site.serves(group, api_kind), f"The kind {api_kind}"
@@ -91,7 +108,8 @@ def azure_probe(site: Site) -> Finding:
         return skipped("It concerns an existing ingress on Azure.")
     services = site.objects(kinds.SERVICES, labels="app.kubernetes.io/name in (ingress-nginx,contour)")
     exposed = [service for service in services if dig(service, "spec", "type") == "LoadBalancer"]
-    if lacking := [s["metadata"]["name"] for s in exposed if not dig(s, "metadata", "annotations", AZURE_PROBE)]:
+    lacking = [s["metadata"]["name"] for s in exposed if not dig(s, "metadata", "annotations", AZURE_PROBE)]
+    if lacking:
         return warning(
             f"Azure's health probe may find the Service {some(lacking)} down, and let no traffic through.",
             f"Annotate it with {AZURE_PROBE}: /healthz",
@@ -113,43 +131,43 @@ def namespaces(site: Site) -> list[Finding]:
     ending = [
         obj["metadata"]["name"] for obj in site.objects(kinds.NAMESPACES) if obj["metadata"].get("deletionTimestamp")
     ]
-    ours, fix = _target_namespaces(site), "Wait for it; kubectl describe namespace says what holds it."
+    ours = _target_namespaces(site)
+    fix = "Wait for it; kubectl describe namespace says what holds it."
     problems = [
         failure(f"The namespace {name} is Terminating, and this run needs it.", fix) for name in ending if name in ours
     ]
-    if others := [name for name in ending if name not in ours]:
+    others = [name for name in ending if name not in ours]
+    if others:
         problems.append(warning(f"Terminating: the namespace {some(others)}.", fix))
     return or_passed(problems, "No namespace is Terminating.")
 
 
 def api_services(site: Site) -> list[Finding]:
     repaired = {"v1beta1.metrics.k8s.io"} if site.will_run("baseline") and site.settings.PROVIDER == "aws" else set()
-    problems = [
-        Finding(
-            Level.WARN if obj["metadata"]["name"] in repaired or not site.will_run("viya") else Level.FAIL,
-            f"The APIService {obj['metadata']['name']} is not available ({state.get('reason')}). "
-            "That breaks kubectl's discovery, and keeps namespaces from being deleted.",
-            "Repair its Pods, or delete the APIService.",
+    problems = []
+    for obj in site.objects(kinds.API_SERVICES):
+        state = condition(obj, "Available")
+        if not state or is_true(state):
+            continue
+        name = obj["metadata"]["name"]
+        level = Level.WARN if name in repaired or not site.will_run("viya") else Level.FAIL
+        message = (
+            f"The APIService {name} is not available ({state.get('reason')}). "
+            "That breaks kubectl's discovery, and keeps namespaces from being deleted."
         )
-        for obj in site.objects(kinds.API_SERVICES)
-        for state in [condition(obj, "Available")]
-        if state and not is_true(state)
-    ]
+        problems.append(Finding(level, message, "Repair its Pods, or delete the APIService."))
     return or_passed(problems, "All API services are available.")
 
 
 def helm_releases(site: Site) -> list[Finding]:
     settings = site.settings
-    wanted = {settings.chart(c.prefix).place for c in CHARTS if c.wanted(settings)}
-    problems = [
-        Finding(
-            Level.FAIL if key in wanted and site.will_run("baseline") else Level.WARN,
-            f"The Helm release {revision} is stuck in {revision.status}.",
-            revision.way_out,
-        )
-        for key, revision in site.helm_releases.items()
-        if revision.is_stuck
-    ]
+    wanted = {settings.chart(chart.prefix).place for chart in wanted_charts(settings)}
+    problems = []
+    for place, revision in site.helm_releases.items():
+        if revision.is_stuck:
+            level = Level.FAIL if place in wanted and site.will_run("baseline") else Level.WARN
+            message = f"The Helm release {revision} is stuck in {revision.status}."
+            problems.append(Finding(level, message, revision.way_out))
     return or_passed(problems, "No Helm release is stuck.")
 
 

@@ -22,13 +22,17 @@ def _params(settings: Settings) -> Object:
 
 
 def within_preflight(site: Site) -> list[Finding]:
-    settings, params = site.settings, {**_params(site.settings), "cluster_runs": True}
+    settings = site.settings
+    params = {**_params(settings), "cluster_runs": True}
     named = params["tfvars"] or params["vpc_id"] or params["cluster_name"]
     if settings.PROVIDER != "aws" or not site.needs_cluster or not (named or "CLUSTER_NAME" in settings.given):
         return [skipped("It needs PROVIDER aws, and TFVARS or CLUSTER_NAME.")]
-    findings = examine(params if named else {**params, "cluster_name": settings.CLUSTER_NAME})
+    if named:
+        return examine(params)
+    findings = examine({**params, "cluster_name": settings.CLUSTER_NAME})
     # CLUSTER_NAME is also just a folder's name, so it need not be a cluster that these credentials can see.
-    return findings if named or findings[0].level is not Level.FAIL else [unknown(*findings[0][1:3])]
+    first = findings[0]
+    return [unknown(first.message, first.fix)] if first.level is Level.FAIL else findings
 
 
 def by_itself(run: Run) -> Object:

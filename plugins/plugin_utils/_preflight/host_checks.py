@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...module_utils._base import programs
@@ -17,11 +18,17 @@ from .._baseline.charts import wanted_charts
 from .._versions.minors import minor_text, numbers, parse_minor
 from .site import NotChecked, Site
 
-# program: how to ask for its version, where the version stands, and the oldest that will do
+
+class _Versioned(NamedTuple):
+    arguments: list[str]  # that make the program print its version
+    pattern: str  # finds the version in that output
+    oldest: str
+
+
 _VERSIONS = {
-    "helm": (["version", "--short"], r"v(\d+\.\d+)", ".".join(map(str, OLDEST_HELM))),
-    "kustomize": (["version"], r"v(\d+\.\d+)", "4.5"),
-    "kubectl": (["version", "--client", "--output=json"], r'"gitVersion": *"v(\d+\.\d+)', "1.24"),
+    "helm": _Versioned(["version", "--short"], r"v(\d+\.\d+)", ".".join(map(str, OLDEST_HELM))),
+    "kustomize": _Versioned(["version"], r"v(\d+\.\d+)", "4.5"),
+    "kubectl": _Versioned(["version", "--client", "--output=json"], r'"gitVersion": *"v(\d+\.\d+)', "1.24"),
 }
 _PRIVATE_NAMES = re.compile(r"^[^.]+$|\.(internal|local|svc|lan)$|\.privatelink\.")
 
@@ -51,28 +58,29 @@ def _needs(site: Site) -> Iterator[tuple[tuple[str, ...], str]]:
 
 def needed_programs(site: Site) -> Iterator[Finding]:
     for names, purpose in _needs(site):
-        name, path = next(
-            ((name, path) for name in names if (path := programs.find(name, site.settings.env))), ("", "")
-        )
-        if not path:
-            yield failure(
-                f"{' or '.join(names)} is needed for {purpose}, and is not on this host's PATH.", "Install it here."
-            )
-            continue
-        try:
-            version = _version(site, name, path) if name in _VERSIONS else ""
-        except ConvoyError as error:
-            yield failure(error.problem, f"Repair or replace {path}.")
-            continue
-        if name in _VERSIONS and not version:
-            yield unknown(f"{path} does not tell its version.", f"Make sure that it is {_VERSIONS[name][2]} or later.")
-        elif version and numbers(version) < numbers(_VERSIONS[name][2]):
-            yield failure(
-                f"{path} is version {version}, which is too old for {purpose}.",
-                f"Install {_VERSIONS[name][2]} or later.",
-            )
-        else:
-            yield passed(f"{name} {version} is there.".replace("  ", " "))
+        yield _one_of(site, names, purpose)
+
+
+def _one_of(site: Site, names: tuple[str, ...], purpose: str) -> Finding:
+    for name in names:
+        if path := programs.find(name, site.settings.env):
+            return _judge_program(site, name, path, purpose)
+    return failure(f"{' or '.join(names)} is needed for {purpose}, and is not on this host's PATH.", "Install it here.")
+
+
+def _judge_program(site: Site, name: str, path: str, purpose: str) -> Finding:
+    if name not in _VERSIONS:
+        return passed(f"{name} is there.")
+    try:
+        version = _version(site, name, path)
+    except ConvoyError as error:
+        return failure(error.problem, f"Repair or replace {path}.")
+    oldest = _VERSIONS[name].oldest
+    if not version:
+        return unknown(f"{path} does not tell its version.", f"Make sure that it is {oldest} or later.")
+    if numbers(version) < numbers(oldest):
+        return failure(f"{path} is version {version}, which is too old for {purpose}.", f"Install {oldest} or later.")
+    return passed(f"{name} {version} is there.")
 
 
 def _connection(site: Site) -> Connection:

@@ -46,16 +46,17 @@ class Registry:
     def _has(self, image: str) -> bool:
         if self._failed.is_set():
             raise ConvoyError("it stopped answering")
-        name, _sep, reference = image.partition("@") if "@" in image else image.rpartition(":")
-        url = f"{self._root}/{name.partition(':')[0]}/manifests/{reference}"
+        if "@" in image:
+            name, _sep, reference = image.partition("@")
+        else:
+            name, _sep, reference = image.rpartition(":")
+        repository, _sep, _tag = name.partition(":")  # an image with a digest may have a tag too
+        url = f"{self._root}/{repository}/manifests/{reference}"
         try:
             reply = self._web.request("HEAD", url, {"Accept": _MANIFESTS})
             if reply.status == 401:
-                reply = self._web.request(
-                    "HEAD",
-                    url,
-                    {"Accept": _MANIFESTS, **self._authorization(reply.headers.get("WWW-Authenticate", ""))},
-                )
+                authorization = self._authorization(reply.headers.get("WWW-Authenticate", ""))
+                reply = self._web.request("HEAD", url, {"Accept": _MANIFESTS, **authorization})
         except ConvoyError:
             self._failed.set()
             raise
@@ -68,9 +69,9 @@ class Registry:
     def _authorization(self, challenge: str) -> dict[str, str]:
         fields = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
         realm = fields.pop("realm", "")
-        if not challenge.lower().startswith("bearer") or not realm.startswith(
-            ("https://", self._root.partition("/v2")[0])
-        ):
+        origin, _sep, _path = self._root.partition("/v2")
+        may_get_login = realm.startswith(("https://", origin))
+        if not (challenge.lower().startswith("bearer") and may_get_login):
             return self._basic
         reply = self._web.request("GET", f"{realm}?{urlencode(fields)}", self._basic)
         try:

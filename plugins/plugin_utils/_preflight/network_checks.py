@@ -1,6 +1,6 @@
 """Checks that reach out from this host.
 
-That it cannot reach something says nothing of the cluster, so that only warns.
+The cluster may reach what this host cannot, so an address that does not answer is only a warning.
 """
 
 from __future__ import annotations
@@ -45,7 +45,11 @@ def host_name(site: Site) -> Finding:
 
 def _reachable_servers(site: Site) -> dict[str, Object]:
     settings = site.settings
-    servers = {r: s for r, s in settings.external_servers.items() if s["fqdn"] and r not in settings.proxied_servers}
+    servers = {
+        role: server
+        for role, server in settings.external_servers.items()
+        if server["fqdn"] and role not in settings.proxied_servers
+    }
     if not servers:
         raise NotChecked(skipped("No external PostgreSQL is reached directly."))
     return servers
@@ -90,7 +94,8 @@ def _handshake(site: Site, server: Object, where: str) -> Finding:
 
 
 def databases(site: Site) -> Iterator[Finding]:
-    servers, psql = _reachable_servers(site), programs.find("psql", site.settings.env)
+    servers = _reachable_servers(site)
+    psql = programs.find("psql", site.settings.env)
     if not site.release.is_from("2024.06"):
         raise NotChecked(skipped("This release creates its database itself."))
     for server in servers.values():
@@ -99,16 +104,13 @@ def databases(site: Site) -> Iterator[Finding]:
         if not psql:
             yield unknown(f"{name} must exist, and there is no psql here to look.", create)
             continue
-        login = {
-            "PGHOST": "fqdn",
-            "PGPORT": "server_port",
-            "PGUSER": "admin",
-            "PGPASSWORD": "password",
-            "PGDATABASE": "database",
-        }
         env = {
             **site.settings.env,
-            **{key: str(server[field]) for key, field in login.items()},
+            "PGHOST": str(server["fqdn"]),
+            "PGPORT": str(server["server_port"]),
+            "PGUSER": str(server["admin"]),
+            "PGPASSWORD": str(server["password"]),
+            "PGDATABASE": str(server["database"]),
             "PGCONNECT_TIMEOUT": "3",
             "LC_ALL": "C",
         }
@@ -133,9 +135,8 @@ def mirror(site: Site) -> Finding:
     assets, name = site.assets, settings.V4_CFG_CR_HOST
     login = (settings.V4_CFG_CR_USER, settings.V4_CFG_CR_PASSWORD) if settings.V4_CFG_CR_USER else None
     try:
-        lacking = Registry(name, not settings.V4_CFG_CR_URL.startswith("http://"), login, settings.env).lacking(
-            list(assets.images.values())
-        )
+        secure = not settings.V4_CFG_CR_URL.startswith("http://")
+        lacking = Registry(name, secure, login, settings.env).lacking(list(assets.images.values()))
     except LoginRefused:
         level = Level.FAIL if login else Level.UNKNOWN  # the nodes may have a login of their own
         return Finding(
@@ -159,12 +160,10 @@ def warehouse(site: Site) -> Finding:
     offline = settings.viya_method == "apply" or (
         settings.viya_method == "orchestration" and settings.V4_CFG_BELOW_THE_LINE
     )
-    if offline or not settings.mirrored:
-        return skipped(
-            "Only a mirror suggests that SAS's warehouse is out of reach."
-            if not offline
-            else "The warehouse is not needed."
-        )
+    if offline:
+        return skipped("The warehouse is not needed.")
+    if not settings.mirrored:
+        return skipped("Only a mirror suggests that SAS's warehouse is out of reach.")
     if settings.V4_CFG_REPOSITORY_WAREHOUSE:
         return passed("A repository warehouse is named beside the mirror.")
     message = (
@@ -185,7 +184,8 @@ def nfs_paths(site: Site) -> Finding:
     if not settings.V4_CFG_RWX_FILESTORE_ENDPOINT:
         return skipped("No NFS server is given.")
     paths = list(settings.shared_folders.values())
-    paths += [_share(site)] if NFS.wanted(settings) else []
+    if NFS.wanted(settings):
+        paths.append(_share(site))
     mounts = f"Pods will mount {some(paths)} from {settings.V4_CFG_RWX_FILESTORE_ENDPOINT}"
     if settings.uses_jump_server:
         return passed(f"{mounts}; the folders for data and homes are made through the jump server.")

@@ -19,20 +19,23 @@ def _taints(node: Object) -> list[Object]:
     return [taint for taint in entries(node, "spec", "taints") if taint.get("effect") != "PreferNoSchedule"]
 
 
+def _is_usable(node: Object) -> bool:
+    if not is_true(condition(node, "Ready")) or dig(node, "spec", "unschedulable"):
+        return False
+    return all(taint.get("key") == SAS_CLASS for taint in _taints(node))
+
+
 def _usable_nodes(site: Site) -> list[Object]:
-    ready = (node for node in site.objects(kinds.NODES) if is_true(condition(node, "Ready")))
-    return [
-        n for n in ready if not dig(n, "spec", "unschedulable") and all(t.get("key") == SAS_CLASS for t in _taints(n))
-    ]
+    return [node for node in site.objects(kinds.NODES) if _is_usable(node)]
 
 
 def nodes(site: Site) -> Finding:
     listed = site.objects(kinds.NODES)
     unready = [node["metadata"]["name"] for node in listed if not is_true(condition(node, "Ready"))]
     if len(unready) == len(listed):
+        names = f" ({some(unready)})" if unready else ""
         return failure(
-            f"The cluster has no ready node{f' ({some(unready)})' if unready else ''}.",
-            "Bring up a node; on a private EKS, run eks_preflight.",
+            f"The cluster has no ready node{names}.", "Bring up a node; on a private EKS, run eks_preflight."
         )
     if unready:
         return warning(f"Not ready: {some(unready)}.", "See kubectl describe node.")
@@ -40,9 +43,9 @@ def nodes(site: Site) -> Finding:
 
 
 def capacity(site: Site) -> Finding:
-    cpu, memory = (
-        sum(amount(dig(n, "status", "allocatable", key)) or 0 for n in _usable_nodes(site)) for key in ("cpu", "memory")
-    )
+    usable = _usable_nodes(site)
+    cpu = sum(amount(dig(node, "status", "allocatable", "cpu")) or 0 for node in usable)
+    memory = sum(amount(dig(node, "status", "allocatable", "memory")) or 0 for node in usable)
     have = f"The nodes that Viya can use have {float(cpu):.0f} CPUs and {float(memory) / 2**30:.0f} GiB allocatable"
     if cpu < _LEAST_CPU or memory < _LEAST_GIB * 2**30:
         return warning(
@@ -52,6 +55,10 @@ def capacity(site: Site) -> Finding:
     return passed(f"{have}.")
 
 
+def _takes_services(node: Object) -> bool:
+    return all(taint.get("value") in ("stateless", "stateful") for taint in _taints(node))
+
+
 def workload_classes(site: Site) -> list[Finding]:
     """Only ever a warning, since a pool may have scaled to zero."""
     listed, usable = site.objects(kinds.NODES), _usable_nodes(site)
@@ -59,9 +66,8 @@ def workload_classes(site: Site) -> list[Finding]:
     for node in listed:
         label = dig(node, "metadata", "labels", SAS_CLASS)
         tainted = [taint.get("value") for taint in _taints(node) if taint.get("key") == SAS_CLASS]
-        if any(value not in _CLASSES for value in filter(None, (label, *tainted))) or (
-            tainted and label not in tainted
-        ):
+        is_misspelt = any(value and value not in _CLASSES for value in (label, *tainted))
+        if is_misspelt or (tainted and label not in tainted):
             taint = some(map(str, tainted)) or "missing"
             text = (
                 f"On {node['metadata']['name']}, "
@@ -69,16 +75,19 @@ def workload_classes(site: Site) -> list[Finding]:
             )
             problems.append(warning(text, f"Give both the same value, one of {', '.join(_CLASSES[:4])}."))
     labelled = {str(dig(node, "metadata", "labels", SAS_CLASS)) for node in usable}
-    needed = ["compute"] * site.settings.V4_WORKLOAD_ORCHESTRATOR_ENABLED
-    needed += ["cas"] * (site.settings.V4_CFG_ENABLE_CAS and not labelled & {"cascontroller", "casworker"})
-    if lacking := [name for name in needed if name not in labelled]:
+    lacking = []
+    if site.settings.V4_WORKLOAD_ORCHESTRATOR_ENABLED and "compute" not in labelled:
+        lacking.append("compute")
+    if site.settings.V4_CFG_ENABLE_CAS and labelled.isdisjoint({"cas", "cascontroller", "casworker"}):
+        lacking.append("cas")
+    if lacking:
         problems.append(
             warning(
                 f"No usable node is labelled {SAS_CLASS}={' or '.join(lacking)}.",
                 "Label some, unless such a pool scales up from zero.",
             )
         )
-    if not any(all(t.get("value") in ("stateless", "stateful") for t in _taints(node)) for node in usable):
+    if not any(map(_takes_services, usable)):
         problems.append(
             warning("Every node has a taint that Viya's services do not tolerate.", "Add a stateless or stateful pool.")
         )

@@ -25,7 +25,8 @@ def order_files(site: Site) -> Finding:
     if not lacking:
         return passed("The assets, the licence and the certificates are on this host.")
     what = ", ".join(ORDER_FILES[name] for name in lacking)
-    if unset := [name for name in order.LOGIN if not settings.values[name]]:
+    unset = [name for name in order.LOGIN if not settings.values[name]]
+    if unset:
         return failure(
             f"The order's {what} cannot be found here, or downloaded.",
             f"Set {', '.join(lacking)}; or set {', '.join(unset)}.",
@@ -81,11 +82,9 @@ def licence(site: Site) -> Finding:
     fix = f"Get the renewed one from my.sas.com, and replace {path}."
     if expiry < site.today:
         return failure(f"The licence expired on {expiry}.", fix)
-    return (
-        warning(f"The licence expires on {expiry}.", fix)
-        if (expiry - site.today).days <= order.NOTICE_DAYS
-        else passed(f"The licence lasts until {expiry}.")
-    )
+    if (expiry - site.today).days <= order.NOTICE_DAYS:
+        return warning(f"The licence expires on {expiry}.", fix)
+    return passed(f"The licence lasts until {expiry}.")
 
 
 def entitlement(site: Site) -> Finding:

@@ -57,10 +57,11 @@ def _wanted(site: Site, claim: str | None) -> Iterator[Probe]:
             {"persistentVolumeClaim": {"claimName": claim}},
         )
     are_made_by_hand = settings.V4_CFG_RWX_FILESTORE_ENDPOINT and not settings.uses_jump_server
-    for name, path in settings.shared_folders.items() if are_made_by_hand else ():
-        nfs = {"server": settings.V4_CFG_RWX_FILESTORE_ENDPOINT, "path": path}
-        fix = f"Make that folder, or set V4_CFG_RWX_FILESTORE_{name.upper()}_PATH."
-        yield Probe("probes.nfs", "mount {server}:{path}".format(**nfs), fix, ["true"], {"nfs": nfs})
+    if are_made_by_hand:
+        for name, path in settings.shared_folders.items():
+            nfs = {"server": settings.V4_CFG_RWX_FILESTORE_ENDPOINT, "path": path}
+            fix = f"Make that folder, or set V4_CFG_RWX_FILESTORE_{name.upper()}_PATH."
+            yield Probe("probes.nfs", f"mount {nfs['server']}:{path}", fix, ["true"], {"nfs": nfs})
     # Nodes pull images, and may have a proxy that Pods lack.
     yield _reach_url(
         "probes.registry",
@@ -90,32 +91,36 @@ def _wanted(site: Site, claim: str | None) -> Iterator[Probe]:
 
 
 def _pod(name: str, probe: Probe, image: str) -> Object:
-    return load(
+    mounts, volumes = [], []
+    if probe.volume:
+        mounts.append({"name": "probe", "mountPath": "/probe"})
+        volumes.append({"name": "probe", **probe.volume})
+    [pod] = load(
         "probe-pod.yml",
         name=name,
         labels={PROBE_LABEL: "true"},
         image=image,
         command=probe.command,
-        mounts=[{"name": "probe", "mountPath": "/probe"}] if probe.volume else [],
-        volumes=[{"name": "probe", **probe.volume}] if probe.volume else [],
-    )[0]
+        mounts=mounts,
+        volumes=volumes,
+    )
+    return pod
 
 
 def live_probes(site: Site) -> list[Finding]:
     settings = site.settings
-    if not settings.preflight_probes or site.run.check_mode:
-        raise NotChecked(
-            skipped("Check mode creates nothing." if settings.preflight_probes else "preflight_probes is off.")
-        )
+    if not settings.preflight_probes:
+        raise NotChecked(skipped("preflight_probes is off."))
+    if site.run.check_mode:
+        raise NotChecked(skipped("Check mode creates nothing."))
     stem = f"convoy-probe-{secrets.token_hex(3)}"
     # In Viya's own namespace if there is one, since its network policies and quotas will apply to Viya.
-    own = not site.cluster.client.find(kinds.NAMESPACES.path(name=site.namespace))
+    needs_namespace = not site.cluster.client.find(kinds.NAMESPACES.path(name=site.namespace))
     has_class = settings.V4_CFG_STORAGECLASS in [obj["metadata"]["name"] for obj in site.objects(kinds.STORAGE_CLASSES)]
-    probes = {
-        f"{stem}-{n}": p
-        for n, p in enumerate(_wanted(site, stem if has_class else None))
-        if not is_named(p.id, settings.preflight_skip)
-    }
+    probes = {}
+    for number, probe in enumerate(_wanted(site, stem if has_class else None)):
+        if not is_named(probe.id, settings.preflight_skip):
+            probes[f"{stem}-{number}"] = probe
     objects = [_pod(name, probe, settings.preflight_probe_image) for name, probe in probes.items()]
     if any(probe.id == "probes.claim" for probe in probes.values()):
         spec = {
@@ -124,18 +129,14 @@ def live_probes(site: Site) -> list[Finding]:
             "resources": {"requests": {"storage": "1Gi"}},
         }
         objects.append(new_object("v1", "PersistentVolumeClaim", stem, {"labels": {PROBE_LABEL: "true"}}, spec=spec))
-    objects += [new_object("v1", "Namespace", stem, {"labels": {PROBE_LABEL: "true"}})] if own else []
-    findings = (
-        []
-        if has_class
-        else [
-            unknown(f"The StorageClass {settings.V4_CFG_STORAGECLASS} does not exist yet.")._replace(id="probes.claim")
-        ]
-    )
-    run, common = (
-        replace(site.run.aside(), progress=site.run.progress),
-        {"resource_definition": objects, "namespace": stem if own else site.namespace},
-    )
+    if needs_namespace:
+        objects.append(new_object("v1", "Namespace", stem, {"labels": {PROBE_LABEL: "true"}}))
+    findings = []
+    if not has_class:
+        message = f"The StorageClass {settings.V4_CFG_STORAGECLASS} does not exist yet."
+        findings.append(unknown(message)._replace(id="probes.claim"))
+    run = replace(site.run.aside(), progress=site.run.progress)
+    common = {"resource_definition": objects, "namespace": stem if needs_namespace else site.namespace}
     try:
         finished = [{"kind": "Pod", "ready": "status.phase == 'Succeeded'"}]
         result = run.apply(
@@ -164,19 +165,25 @@ def _finding(probe: Probe, name: str, result: Object) -> Finding:
     record = next(record for record in result["objects"] if record["name"] == name)
     if record["status"] == "ready":
         return passed(f"A Pod can {probe.goal}.")._replace(id=probe.id)
-    own = (found for found in result["causes"] if any(held.endswith(f"/{name}") for held in found["objects"]))
-    found = next(own, {"reason": Reason.OTHER.value, "cause": record["message"]})
-    reason, cause = Reason(found["reason"]), found["cause"]
+    reason, cause = _cause_of(name, result["causes"]) or (Reason.OTHER, record["message"])
     if reason is Reason.EXITED or (probe.volume and reason is Reason.STORAGE):
-        return Finding(
-            probe.level, f"A Pod cannot {probe.goal}." + f" {cause}" * bool(probe.volume), probe.fix, probe.id
-        )
+        message = f"A Pod cannot {probe.goal}."
+        if probe.volume:
+            message += f" {cause}"
+        return Finding(probe.level, message, probe.fix, probe.id)
     return Finding(
         Level.UNKNOWN,
         f"The Pod that was to {probe.goal} did not run. {cause}",
         "Check preflight_probe_image.",
         probe.id,
     )
+
+
+def _cause_of(pod: str, causes: list[Object]) -> tuple[Reason, str] | None:
+    for found in causes:
+        if any(held.endswith(f"/{pod}") for held in found["objects"]):
+            return Reason(found["reason"]), found["cause"]
+    return None
 
 
 def _release_volume(site: Site, result: Object) -> None:

@@ -70,11 +70,11 @@ class Site:
 
     @property
     def cluster(self) -> Cluster:
-        if self.connected is None:
-            raise NotChecked(
-                unknown("There is no connection to the cluster.") if self.needs_cluster else skipped("DEPLOY is false.")
-            )
-        return self.connected
+        if self.connected is not None:
+            return self.connected
+        if self.needs_cluster:
+            raise NotChecked(unknown("There is no connection to the cluster."))
+        raise NotChecked(skipped("DEPLOY is false."))
 
     @property
     def minor(self) -> int:
@@ -143,7 +143,8 @@ class Site:
 
     @property
     def present(self) -> Present:
-        cluster, _namespace = self.cluster, self.namespace
+        cluster = self.cluster
+        _namespace = self.namespace  # raises if it is not set
         return self.once("present", lambda: look_closely(cluster, self.settings))
 
     @property
@@ -152,8 +153,9 @@ class Site:
 
         def make() -> ViyaPlan:
             present = Present()
-            with contextlib.suppress(ConvoyError, NotChecked):
-                present = self.present if self.settings.DEPLOY else present
+            if self.settings.DEPLOY:
+                with contextlib.suppress(ConvoyError, NotChecked):
+                    present = self.present
             return plan_for(self.settings, download.at_hand(self.settings, self.buildable_assets), present)
 
         return self.once("viya plan", make)

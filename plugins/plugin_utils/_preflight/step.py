@@ -41,7 +41,8 @@ def examine(run: Run, today: datetime.date) -> FindingsReport:
         checked += findings_of(ADOPTION, site)  # alone and first, since it completes the settings for all others
         run.settings = settings = replace(run.settings, release=site.find_release())
         due = [check for check in CHECKS if any(map(site.will_run, check.parts))]
-        checked += (finding for found in workers.map(lambda check: findings_of(check, site), due) for finding in found)
+        for found in workers.map(lambda check: findings_of(check, site), due):
+            checked += found
         version = site.connected.client.version if site.connected else ""
     findings += leave_out(checked, settings.preflight_skip)
     findings += _unknown_ids([*settings.preflight_waive, *settings.preflight_skip], findings)
@@ -80,12 +81,13 @@ def findings_of(check: Check, site: Site) -> list[Finding]:
 
 
 def _unknown_ids(names: list[str], findings: list[Finding]) -> list[Finding]:
-    known = {*(check.id for check in (ADOPTION, *CHECKS)), *(finding.id for finding in findings)}
-    return [
-        warning(
-            f"preflight_waive or preflight_skip names {name}, which is no check.{did_you_mean(name, known)}"
-        )._replace(id="settings")
-        for name in map(str, names)
-        if name.split(".")[0] not in ("settings", "probes", "eks")
-        and not any(is_named(check, [name]) for check in known)
-    ]
+    known = {check.id for check in (ADOPTION, *CHECKS)}
+    known.update(finding.id for finding in findings)
+    warnings = []
+    for name in map(str, names):
+        family, _dot, _rest = name.partition(".")
+        if family in ("settings", "probes", "eks") or any(is_named(check, [name]) for check in known):
+            continue
+        message = f"preflight_waive or preflight_skip names {name}, which is no check.{did_you_mean(name, known)}"
+        warnings.append(warning(message)._replace(id="settings"))
+    return warnings

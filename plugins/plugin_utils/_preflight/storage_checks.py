@@ -14,19 +14,24 @@ from .site import Site
 
 
 def _named_classes(site: Site) -> dict[str, str]:
+    """Each class that Viya will use, with the variable or the record that names it."""
     settings = site.settings
     named = {
         settings.V4_CFG_RABBITMQ_STORAGECLASS: "V4_CFG_RABBITMQ_STORAGECLASS",
         settings.V4_CFG_STORAGECLASS: "V4_CFG_STORAGECLASS",
     }
-    if recorded := [v for k, v in frozen_storage(site.cluster, site.namespace).items() if k.endswith("-class")]:
+    record = frozen_storage(site.cluster, site.namespace)
+    recorded = [value for key, value in record.items() if key.endswith("-class")]
+    if recorded:
         return {**dict.fromkeys(recorded, f"the ConfigMap {STORAGE_RECORD}"), **named}
     for role, server in settings.servers.items():
-        for key in ("postgres_storage_class", "backrest_storage_class") if server["internal"] else ():
-            own = server[key] != settings.V4_CFG_CRUNCHY_STORAGECLASS
-            named.setdefault(
-                server[key], f"V4_CFG_POSTGRES_SERVERS.{role}.{key}" if own else "V4_CFG_CRUNCHY_STORAGECLASS"
-            )
+        if not server["internal"]:
+            continue
+        for key in ("postgres_storage_class", "backrest_storage_class"):
+            if server[key] == settings.V4_CFG_CRUNCHY_STORAGECLASS:
+                named.setdefault(server[key], "V4_CFG_CRUNCHY_STORAGECLASS")
+            else:
+                named.setdefault(server[key], f"V4_CFG_POSTGRES_SERVERS.{role}.{key}")
     return named
 
 
@@ -35,12 +40,11 @@ def storage_classes(site: Site) -> Iterator[Finding]:
     present = {obj["metadata"]["name"] for obj in listed}
     coming = baseline_classes.class_names(settings)
     for name, variable in _named_classes(site).items():
-        if name in present or (name in coming and site.will_run("baseline")):
-            yield passed(
-                f"The StorageClass {name} exists."
-                if name in present
-                else f"The baseline will create the StorageClass {name}."
-            )
+        if name in present:
+            yield passed(f"The StorageClass {name} exists.")
+            continue
+        if name in coming and site.will_run("baseline"):
+            yield passed(f"The baseline will create the StorageClass {name}.")
             continue
         if name in coming:
             fix = "Run the baseline first."

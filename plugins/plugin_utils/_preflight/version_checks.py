@@ -51,7 +51,8 @@ def server(site: Site) -> Finding:
     cluster = "the planned version is" if settings.preflight_kubernetes_version else compatibility.LIVE
     verdict = compatibility.judge(site.release, site.judged_minor, settings.table, OWN_ROWS, cluster)
     if verdict.supported is None:
-        return (warning if verdict.is_too_old else unknown)(verdict.message, verdict.advice)
+        report = warning if verdict.is_too_old else unknown
+        return report(verdict.message, verdict.advice)
     if not verdict.supported or (verdict.annotations and site.settings.viya_method == "orchestration"):
         return failure(verdict.message, verdict.advice)
     if verdict.annotations and site.settings.viya_method == "operator":
@@ -69,9 +70,12 @@ def kubelets(site: Site) -> Finding:
         node["metadata"]["name"]: dig(node, "status", "nodeInfo", "kubeletVersion") for node in site.objects(NODES)
     }
     minors = {name: parse_minor(version) for name, version in versions.items() if version}
-    if not (minors and release.minors):
-        return unknown("No node tells its version." if release.minors else f"The range of {release} is not known.")
-    if outside := [f"{name} ({minor_text(minor)})" for name, minor in minors.items() if minor not in release.minors]:
+    if not release.minors:
+        return unknown(f"The range of {release} is not known.")
+    if not minors:
+        return unknown("No node tells its version.")
+    outside = [f"{name} ({minor_text(minor)})" for name, minor in minors.items() if minor not in release.minors]
+    if outside:
         return failure(
             f"{release} supports Kubernetes {release.span}, unlike the kubelet on {some(outside)}.",
             "Bring the nodes into that range.",
@@ -84,11 +88,9 @@ def provider_support(site: Site) -> Finding:
     support = support_for(site.judged_minor, site.settings.PROVIDER, live, site.today)
     if support.ending is None:
         return unknown(support.message)
-    return (
-        warning(support.message, "Plan an upgrade; the upgrade_path lookup gives the order.")
-        if support.ending
-        else passed(support.message)
-    )
+    if support.ending:
+        return warning(support.message, "Plan an upgrade; the upgrade_path lookup gives the order.")
+    return passed(support.message)
 
 
 def ingress_type(site: Site) -> Finding:
@@ -116,18 +118,16 @@ def charts(site: Site) -> Iterator[Finding]:
     release = settings.release
     for chart in wanted_charts(settings):
         revision = site.helm_releases.get(settings.chart(chart.prefix).place)
-        installed = revisions.chart_of(revisions.content(site.cluster.client, revision))[1] if revision else ""
+        installed = ""
+        if revision:
+            _name, installed = revisions.chart_of(revisions.content(site.cluster.client, revision))
         version = version_for(chart, settings, minor, installed)
-        name, series, best = (
-            f"{settings.chart(chart.prefix).chart_name} {version}",
-            chart.series_of(version),
-            chart.default_version(minor, release),
-        )
-        fix = (
-            f"Set {chart.prefix}_CHART_VERSION to {best}."
-            if best != version
-            else "No version in our table fits better."
-        )
+        name = f"{settings.chart(chart.prefix).chart_name} {version}"
+        series = chart.series_of(version)
+        best = chart.default_version(minor, release)
+        fix = f"Set {chart.prefix}_CHART_VERSION to {best}."
+        if best == version:
+            fix = "No version in our table fits better."
         if installed and numbers(version) < numbers(installed):
             yield warning(
                 f"{name} is asked for, and {installed} is installed.",
@@ -136,9 +136,8 @@ def charts(site: Site) -> Iterator[Finding]:
         elif series is None:
             yield unknown(f"Which Kubernetes versions {name} supports is not known.")
         elif not series.low <= minor <= series.high:
-            span = f"{minor_text(series.low)} " + (
-                "and later" if series.high == NEWEST else f"to {minor_text(series.high)}"
-            )
+            end = "and later" if series.high == NEWEST else f"to {minor_text(series.high)}"
+            span = f"{minor_text(series.low)} {end}"
             yield warning(f"{name} is tested on Kubernetes {span}, and this is {minor_text(minor)}.", fix)
         elif release and not chart.suits(version, release):
             yield warning(f"{name} is not a version that SAS names for {release}.", fix)
@@ -164,6 +163,7 @@ def installed_release(site: Site) -> Finding:
     path = upgrades.plan(upgrades.VersionPair(old, site.minor), wanted, None, settings.table)
     steps = [f" {number}. {step['text']}" for number, step in enumerate(path["steps"], 1)]
     order = f" It takes {len(steps)} steps.{''.join(steps)}" if len(steps) > 1 else ""
-    order += " That passes through a stable release, which changes the support terms." if path["via_stable"] else ""
+    if path["via_stable"]:
+        order += " That passes through a stable release, which changes the support terms."
     told = updates.advice(settings, present, wanted)
     return told._replace(message=told.message + order)

@@ -22,12 +22,15 @@ summary { cursor: pointer; margin: .8rem 0 }
 h3 { font-size: 1rem; margin: 1rem 0 .2rem } pre { background: #f2f4f7; padding: .5rem; white-space: pre-wrap }
 svg { max-width: 100%; height: auto; font-size: 12px }
 """
+_GREEN, _RED, _GREY = "#1d6f42", "#b3261e", "#9aa3b2"
 _CELL, _ROW, _LEFT, _TOP = 46, 20, 130, 44
 
 
 def render(name: str, data: Object, table: Table | None) -> str:
     title = f"{name.replace('_', ' ').capitalize()}: {'no failure' if data['passed'] else 'failed'}"
-    facts = [data["date"], data["release"], data["kubernetes"] and f"Kubernetes {data['kubernetes']}"]
+    facts = [data["date"], data["release"]]
+    if data["kubernetes"]:
+        facts.append(f"Kubernetes {data['kubernetes']}")
     counts = " ".join(f'<span class="level {level}">{n} {level}</span>' for level, n in data["summary"].items() if n)
     calm = [finding for finding in data["findings"] if finding["level"] in ("pass", "skip")]
     picture = _picture(table, data["release"], data["kubernetes"]) if table else ""
@@ -51,19 +54,28 @@ def document(title: str, body: str) -> str:
 
 
 def finding_rows(findings: list[Object]) -> str:
-    cells = (
-        f'<tr><td><span class="level {f["level"]}">{f["level"]}</span></td><td><code>{escape(f["id"])}</code></td>'
-        f"<td>{escape(f['message'])}{'<p>Fix: ' + escape(f['fix']) + '</p>' if f['fix'] else ''}</td></tr>\n"
-        for f in findings
+    return f"<table>{''.join(map(_finding_row, findings))}</table>"
+
+
+def _finding_row(finding: Object) -> str:
+    level = finding["level"]
+    fix = f"<p>Fix: {escape(finding['fix'])}</p>" if finding["fix"] else ""
+    return (
+        f'<tr><td><span class="level {level}">{level}</span></td><td><code>{escape(finding["id"])}</code></td>'
+        f"<td>{escape(finding['message'])}{fix}</td></tr>\n"
     )
-    return f"<table>{''.join(cells)}</table>"
 
 
 def _picture(table: Table, chosen: str | None, kubernetes: str | None) -> str:
     """Every LTS, and the stable releases that fit this cluster or were chosen."""
     here = parse_minor(kubernetes) if kubernetes else None
-    shown = [r for r in table.releases if str(r) == chosen or (r.minors and (r.cadence == "lts" or here in r.minors))]
-    minors = [minor for release in shown for minor in release.minors] + ([here] if here else [])
+    shown = []
+    minors = [here] if here else []
+    for release in table.releases:
+        is_of_interest = release.minors and (release.cadence == "lts" or here in release.minors)
+        if is_of_interest or str(release) == chosen:
+            shown.append(release)
+            minors += release.minors
     first, last = min(minors), max(minors)
     width, height = _LEFT + (last - first + 1) * _CELL + 20, _TOP + len(shown) * _ROW + 6
 
@@ -80,7 +92,7 @@ def _picture(table: Table, chosen: str | None, kubernetes: str | None) -> str:
         parts.append(f'<text x="{left_of(minor) + _CELL // 2}" y="35" text-anchor="middle">{minor_text(minor)}</text>')
     for row, release in enumerate(reversed(shown)):
         y, is_chosen = _TOP + row * _ROW, str(release) == chosen
-        label = escape(str(release)) + " ◀" * is_chosen
+        label = escape(f"{release} ◀" if is_chosen else str(release))
         parts.append(f'<text x="0" y="{y + 12}" font-weight="{700 if is_chosen else 400}">{label}</text>')
         if release.minors:
             size = (
@@ -102,4 +114,6 @@ def _picture(table: Table, chosen: str | None, kubernetes: str | None) -> str:
 
 
 def _colour(release: ViyaRelease, here: int | None, is_chosen: bool) -> str:
-    return "#1d6f42" if here in release.minors else "#b3261e" if is_chosen and here else "#9aa3b2"
+    if here in release.minors:
+        return _GREEN
+    return _RED if is_chosen and here else _GREY

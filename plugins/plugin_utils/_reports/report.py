@@ -49,7 +49,8 @@ class FindingsReport:
         lines = terminal.table(self.findings)
         if folder:
             _save(folder, f"{self.name}.json", json.dumps(data, indent=2) + "\n")
-            lines.append(f"Report: {_save(folder, f'{self.name}.html', page.render(self.name, data, self.table))}")
+            path = _save(folder, f"{self.name}.html", page.render(self.name, data, self.table))
+            lines.append(f"Report: {path}")
         return {**data, "table": "\n".join(lines), "msg": self._verdict()}
 
     def _verdict(self) -> str:

@@ -15,12 +15,14 @@ def table(findings: list[Finding]) -> list[str]:
     rows: dict[tuple[Level, str, str], list[str]] = {}
     for finding in by_severity(findings):
         if finding.level in (Level.FAIL, Level.WARN, Level.UNKNOWN):
-            rows.setdefault(finding[:3], []).append(finding.id)
+            rows.setdefault((finding.level, finding.message, finding.fix), []).append(finding.id)
     lines = []
     for (level, message, fix), ids in rows.items():
         lines += _wrapped(f"{level.value.upper():<9}", f"[{some(ids)}] {message}")
-        if fix:  # a command stays on one line, so that it can be copied
-            lines += [f"{_MARGIN}Fix: {one_line(fix)}"] if fix.startswith("aws ") else _wrapped(_MARGIN, f"Fix: {fix}")
+        if fix.startswith("aws "):  # a command stays on one line, so that it can be copied
+            lines.append(f"{_MARGIN}Fix: {one_line(fix)}")
+        elif fix:
+            lines += _wrapped(_MARGIN, f"Fix: {fix}")
     return [*lines, ", ".join(f"{number} {level}" for level, number in tally(findings).items() if number)]
 
 

@@ -77,7 +77,8 @@ def _within(collector: Collector, room: int) -> tuple[dict[str, bytes], list[str
         if data is None or len(data) > room - _MB // 50:
             left_out.append(name)
         elif data:
-            files[name], room = data, room - len(data)
+            files[name] = data
+            room -= len(data)
     if not left_out:
         return files, []
     return files, [f"For lack of room within support_bundle_max_mb: {some(left_out, 20)}."]

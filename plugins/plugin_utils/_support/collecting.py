@@ -71,11 +71,12 @@ class Collector:
 
     def versions(self) -> Object:
         nodes = self._list(kinds.NODES)
-        described = {
-            key: dict(Counter(str(dig(node, "status", "nodeInfo", key)) for node in nodes))
-            for key in ("kubeletVersion", "containerRuntimeVersion", "osImage")
-        }
-        images = {container["image"] for pod in self._pods for container in containers_of(pod["spec"])}
+        described = {}
+        for key in ("kubeletVersion", "containerRuntimeVersion", "osImage"):
+            described[key] = dict(Counter(str(dig(node, "status", "nodeInfo", key)) for node in nodes))
+        images: set[str] = set()
+        for pod in self._pods:
+            images.update(container["image"] for container in containers_of(pod["spec"]))
         return {
             "kubernetes": self._cluster.client.version,
             "viya": self._viya._asdict() if self._viya else None,
@@ -86,7 +87,9 @@ class Collector:
         }
 
     def findings(self) -> list[Object]:
-        run, today, ids = self._run.aside(), datetime.date.today(), set(_OF_ANY_CLUSTER)
+        run = self._run.aside()
+        today = datetime.date.today()
+        ids = set(_OF_ANY_CLUSTER)
         found: list[Finding] = []
         if viya := self._viya:  # what runs there counts, whatever the variables name
             release = self._try("Viya's release", lambda: run.settings.table.find(viya.version, viya.cadence))
@@ -95,7 +98,9 @@ class Collector:
             found += self._try("The Secrets", lambda: expiry.findings(self._cluster, self._namespace, today)) or ()
         site = Site(run, today)
         site.connected = self._cluster
-        found += (finding for check in CHECKS if check.id in ids for finding in findings_of(check, site))
+        for check in CHECKS:
+            if check.id in ids:
+                found += findings_of(check, site)
         return [self._mask.tree(finding.as_record()) for finding in by_severity(found)]
 
     def files(self) -> Iterator[tuple[str, Callable[[], str]]]:
@@ -133,11 +138,13 @@ class Collector:
     def _event_table(self) -> str:
         if len(self._events) > MOST_EVENTS:
             self._unread.append(f"The oldest {len(self._events) - MOST_EVENTS} events: {MOST_EVENTS} are kept.")
-        pods, lines = {pod["metadata"]["name"]: pod for pod in self._pods}, []
+        pods = {pod["metadata"]["name"]: pod for pod in self._pods}
+        lines = []
         for event in self._events[-MOST_EVENTS:]:
             about = event.get("involvedObject") or {}
             pod = pods.get(about.get("name")) if about.get("kind") == "Pod" else None
-            message = str((self._mask.event_of(pod, event) if pod else event).get("message") or "")
+            quotable = self._mask.event_of(pod, event) if pod else event
+            message = str(quotable.get("message") or "")
             when = datetime.datetime.fromtimestamp(event_time(event), datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
             head = f"{when}\t{event.get('type')}\t{about.get('kind')} {about.get('name')}\t{event.get('reason')}"
             lines.append(f"{head}\tx{event.get('count') or 1}\t{one_line(self._mask.text(message))}\n")
@@ -146,7 +153,7 @@ class Collector:
     def _log(self, pod: str, container: str, previous: bool) -> str:
         query = {
             "container": container,
-            "previous": "true" * previous,
+            "previous": "true" if previous else "",
             "tailLines": LOG_LINES,
             "limitBytes": _FETCHED_LOG_BYTES,
         }
@@ -162,12 +169,16 @@ class Collector:
 
     def _secrets(self) -> dict[str, Object]:
         """Read only to be masked. Someone who may not list them may still get those that the Pods name."""
-        named = {name for pod in self._pods for name in secrets_of(pod)}
+        named: set[str] = set()
+        for pod in self._pods:
+            named.update(secrets_of(pod))
         query = {"fieldSelector": "type!=helm.sh/release.v1"}
         client, namespace = self._cluster.client, self._namespace
         listed = self._try("The secrets, to mask them", lambda: reads.list_all(client, kinds.SECRETS, namespace, query))
         if listed is not None:
-            return {**{name: {} for name in named}, **{secret["metadata"]["name"]: secret for secret in listed}}
+            secrets: dict[str, Object] = {name: {} for name in named}  # empty for one that does not exist
+            secrets.update({secret["metadata"]["name"]: secret for secret in listed})
+            return secrets
         found = {}
         for name in named:
             with contextlib.suppress(ConvoyError):

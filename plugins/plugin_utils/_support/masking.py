@@ -27,7 +27,10 @@ _HARMLESS = re.compile(
 
 
 def _harmless_in(line: str) -> set[str]:
-    return {word for groups in _HARMLESS.findall(line) for word in groups if word}
+    words: set[str] = set()
+    for groups in _HARMLESS.findall(line):
+        words.update(filter(None, groups))
+    return words
 
 
 def _secret_part(secret: Object) -> Object:
@@ -57,9 +60,10 @@ class Mask:
         return self._gate.learn(pod["metadata"]["namespace"], secrets_of(pod))
 
     def pod(self, pod: Object) -> Object:
-        quotable = self._gate.pod(clone(pod), [])[0]
+        quotable, _events = self._gate.pod(clone(pod), [])
         quotable["metadata"].pop("managedFields", None)
-        masked: Object = self.tree(self._veil.pair(quotable, None)[0])
+        veiled, _other = self._veil.pair(quotable, None)
+        masked: Object = self.tree(veiled)
         return masked
 
     def event_of(self, pod: Object, event: Object) -> Object:
@@ -67,7 +71,8 @@ class Mask:
         source = dig(event, "source", "component") or event.get("reportingComponent")
         if source not in ("kubelet", "default-scheduler") and not self.may_quote(pod):
             return {**event, "message": WITHHELD}
-        return self._gate.pod(pod, [event])[1][0]
+        _pod, events = self._gate.pod(pod, [event])
+        return events[0]
 
     def text(self, text: str) -> str:
         return self._redactor.mask(self._veil.text(text, _harmless_in))

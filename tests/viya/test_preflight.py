@@ -376,6 +376,24 @@ def test_mirror(offline):
     expect(offline, "inputs.warehouse", "pass", V4_CFG_REPOSITORY_WAREHOUSE="https://warehouse.example.com")
 
 
+def test_mirrors_login_goes_to_no_other_host_without_tls(offline):
+    logins = []
+
+    class Mirror(QuietHandler):
+        def do_GET(self):
+            logins.append(self.headers.get("Authorization"))
+            self.answer(200, {"token": "t"})
+
+        def do_HEAD(self):
+            other_host = f"{server.url}@localhost:{server.socket.getsockname()[1]}"  # it begins as the mirror does
+            self.answer(401, b"", {"WWW-Authenticate": f'Bearer realm="{other_host}/token"'})
+
+    with Server(Mirror) as server:
+        offline.variables |= {"V4_CFG_CR_URL": f"{server.url}/sas", "V4_CFG_CR_USER": "me", "V4_CFG_CR_PASSWORD": "pw"}
+        expect(offline, "inputs.mirror", "fail", "refuses the login")
+    assert logins == []
+
+
 def test_live_probes_on_the_real_kubelet(real, tmp_path, programs):
     """10.244.0.1 is the test cluster's own node, inside its network namespace."""
     site = ViyaSite(tmp_path, programs, real)

@@ -43,3 +43,11 @@ def test_damaged_record_is_told_and_mended_by_a_build(site, content):
     assert f"{record} is damaged" in site.perform(steps("operator")).error()
     assert not site.perform(steps("build")).ok().changed  # as for a folder of 1.0, which has no record
     site.perform(steps("operator"), check=True).ok()
+
+
+def test_record_is_made_private_again_like_the_rest_of_the_folder(site):
+    site.perform(steps("build")).ok()
+    record = site.deploy_dir / ".convoy-build.json"
+    record.chmod(0o644)
+    site.perform(steps("build")).ok()
+    assert record.stat().st_mode & 0o777 == 0o600

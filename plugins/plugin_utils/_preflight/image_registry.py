@@ -33,6 +33,8 @@ class Registry:
         """`prefix` is the host, with the path that image names start with."""
         host, _sep, path = prefix.partition("/")
         self._root = f"{'https' if secure else 'http'}://{host}/v2/{path}".rstrip("/")
+        # The login is sent to a token service without TLS only if that is on the registry's own host.
+        self._realms = re.compile("https://" if secure else rf"https://|http://{re.escape(host)}(:\d+)?/")
         self._basic = {"Authorization": basic(":".join(login))} if login else {}
         self._web = Web(env, seconds=3)
         self._failed = threading.Event()
@@ -69,9 +71,7 @@ class Registry:
     def _authorization(self, challenge: str) -> dict[str, str]:
         fields = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
         realm = fields.pop("realm", "")
-        origin, _sep, _path = self._root.partition("/v2")
-        may_get_login = realm.startswith(("https://", origin))
-        if not (challenge.lower().startswith("bearer") and may_get_login):
+        if not (challenge.lower().startswith("bearer") and self._realms.match(realm)):
             return self._basic
         reply = self._web.request("GET", f"{realm}?{urlencode(fields)}", self._basic)
         try:

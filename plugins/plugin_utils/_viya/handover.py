@@ -22,7 +22,7 @@ from ...module_utils._base.words import some
 from .._runs import Run
 from .._settings.model import Settings
 from .._settings.table import SETTINGS
-from . import manifest, operator
+from . import deploy_folder, manifest, operator
 from .fit import key_of
 from .installed import ViyaBuild
 from .live_balancers import EXPOSED
@@ -83,16 +83,12 @@ def leave(run: Run, plan: ViyaPlan, as_read: Settings) -> None:
         for name in (SITE_FILE, SAS_DEPLOYMENT_FILE, operator.manifest_file(settings)):
             if name in plan.files:
                 replace_text(str(in_play(settings) / Path(name).name), plan.files[name].decode())
-    elif not _holds(settings.deploy_dir / RECORD, text):
+    elif deploy_folder.differing(settings.deploy_dir, {RECORD: text.encode()}):
         try:
             replace_text(str(settings.deploy_dir / RECORD), text)
         except OSError as error:
             problem = f"Cannot write {RECORD} into the deploy folder {settings.deploy_dir}: {error.strerror}."
             raise ConvoyError(problem, "Correct that, or set another BASE_DIR.") from None
-
-
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()
 
 
 def take(run: Run) -> Handover:

@@ -11,7 +11,6 @@ from .._base.objects import Object
 from .client import Client, Query
 from .discovery import Resource
 from .errors import ApiError
-from .repeats import share_field_trees
 
 if TYPE_CHECKING:
     import urllib3
@@ -63,5 +62,4 @@ def events_in(reply: urllib3.BaseHTTPResponse) -> Iterator[tuple[str, Object]]:
         event = json.loads(line)
         if event["type"] == "ERROR":
             raise ApiError.from_status(event["object"].get("code", 500), event["object"])
-        share_field_trees(event["object"])
         yield event["type"], event["object"]

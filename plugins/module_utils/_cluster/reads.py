@@ -25,7 +25,6 @@ def pages(
         page["items"] = entries(page, "items")
         for obj in page["items"]:  # the items of a built-in list do not say what they are
             obj.update(apiVersion=resource.api_version, kind=resource.kind)
-            share_field_trees(obj)
         yield page
         query = {**query, "limit": _PAGE, "continue": dig(page, "metadata", "continue")}
         if not query["continue"]:
@@ -51,7 +50,10 @@ def survey(
         return found
     try:
         for page in pages(client, resource, namespace, {"limit": min(_PAGE, 2 * len(names) + 20)}, metadata_only):
-            found.update((obj["metadata"]["name"], obj) for obj in page["items"] if obj["metadata"]["name"] in names)
+            for obj in page["items"]:
+                if obj["metadata"]["name"] in names:
+                    share_field_trees(obj)
+                    found[obj["metadata"]["name"]] = obj
             unseen = len(names) - len(found)
             if not unseen or number(page, "metadata", "remainingItemCount") > unseen * _LISTED_PER_GET:
                 return found

@@ -6,6 +6,7 @@ a limit on its time and its reads: on a thread of its own during the wait, and o
 
 from __future__ import annotations
 
+import functools
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
 from ..._base.deadline import Deadline
+from ..._base.reasons import Reason
 from ..._base.words import some
 from ..._cluster.client import Client
 from ..kinds import WORKLOADS, is_builtin
@@ -28,6 +30,7 @@ from .workloads import Owners, covering_selector
 
 SECONDS = 5.0  # for one round
 _FIRST_AFTER, _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 1.5, 8.0
+_PAUSE_PER_OBJECT = 0.02  # lifts the longest pause from 400 pending objects on, whose Pods take seconds to list
 _LOGS, LOG_LINES = 5, 5
 
 
@@ -88,15 +91,16 @@ class Diagnosis:
             return
         # In a large namespace or a long wait the rounds thin out, but not so far that a cause would show late.
         pause = max(_SHORTEST_PAUSE, 10 * (time.monotonic() - started), min(self._client.deadline.elapsed / 30, 5))
+        longest = max(_LONGEST_PAUSE, _PAUSE_PER_OBJECT * len(copies))
         is_whole = len(found.causes) == len(copies)
-        self._due = time.monotonic() + (min(pause, _LONGEST_PAUSE) if is_whole else _SHORTEST_PAUSE)
+        self._due = time.monotonic() + (min(pause, longest) if is_whole else _SHORTEST_PAUSE)
         future.set_result(found)
 
     def _round(self, copies: dict[Item, Item], final: bool) -> Round:
         """When the budget does not reach all namespaces, they take turns."""
         evidence = Evidence(self._client.within(Deadline(SECONDS)), _selectors(list(copies.values())), self._redactor)
         owners = {item.ref.namespace: Owners(evidence, item.ref.namespace) for item in copies.values()}
-        better, found = self._better_causes(), Round()
+        better, found = functools.cache(self._better_causes), Round()
         examined: dict[Item, Item] = {}
         turns = sorted(copies, key=lambda original: self._turn_of(copies[original]))
         for original in turns:
@@ -109,7 +113,9 @@ class Diagnosis:
             must_do = namespace == first.ref.namespace or item.status is Status.FAILED
             if evidence.is_spent and (item.causes or not final) and not must_do:
                 continue  # what an earlier round has found says more
-            item.causes = list(filter(None, (better.get(cause, cause) for cause in causes)))
+            if any(cause.reason in (Reason.MISSING, Reason.STORAGE) for cause in causes):
+                causes = list(filter(None, (better().get(cause, cause) for cause in causes)))
+            item.causes = causes
             examined[original] = item
             found.signs[original] = signs
             self._examined_at[namespace] = time.monotonic()

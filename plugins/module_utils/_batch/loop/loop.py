@@ -21,7 +21,7 @@ from .ports import Attempt, Obstacle, Readiness, Result, Work, Workers
 
 _TICK = 0.1
 # A turn looks at all that is pending, so the changes of a large batch are left to gather between turns.
-_REST_PER_NODE, _LONGEST_REST = 0.0002, 0.2
+_REST_PER_NODE, _LONGEST_REST = 0.0005, 1.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0  # between the tries of a node that is set aside
 AFTER_REFUSAL = 30.0  # under fail_fast, for what is set aside when something else has been refused
 GRACE = 3.0  # for an attempt that is under way at the deadline; its own requests end by then

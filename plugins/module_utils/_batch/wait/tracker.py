@@ -10,7 +10,7 @@ from ..._base.objects import Object, dig, revision
 from ..._base.reasons import Reason
 from ..._cluster.client import Client
 from ..._cluster.following import WatchEvent
-from ..._cluster.repeats import share_spec
+from ..._cluster.repeats import share_field_trees, share_spec
 from ..explain.finalizers import why_it_stays
 from ..explain.restarts import UNSTEADY
 from ..kinds import JOB, WORKLOADS, is_builtin
@@ -21,7 +21,9 @@ from .feeds import Feeds
 from .overwrites import Overwrites
 from .presence import Presence
 
-_REJUDGE_SECONDS = 0.5  # some verdicts change with time alone
+# Some verdicts change with time alone. Thousands of objects are asked for that less often than a few.
+_REJUDGED_PER_SECOND = 400
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.5, 4.0
 
 _Key = tuple[object, str, str, bool]
 
@@ -105,7 +107,8 @@ class Tracker:
         self._count(final=False)
         for change in self.feeds.changes():
             self._take(change)
-        if time.monotonic() - self._rejudged_at >= _REJUDGE_SECONDS:
+        pause = min(max(_SHORTEST_PAUSE, len(self._unready) / _REJUDGED_PER_SECOND), _LONGEST_PAUSE)
+        if time.monotonic() - self._rejudged_at >= pause:
             self._rejudged_at = time.monotonic()
             waiting = [item for item in self._unready if item.status is Status.PENDING]
             if any(item.ref.type in WORKLOADS for item in waiting):
@@ -188,6 +191,7 @@ class Tracker:
                 self.on_change(item, item.live, obj)
             if item.live and _uid(obj) != _uid(item.live) and self._stake is Stake.APPLIED:
                 item.warn("something deleted it and created it again during the wait.")
+            share_field_trees(obj)
             share_spec(obj, item.live or {})
             item.live = obj
             self._rejudge(item)

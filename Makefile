@@ -70,7 +70,7 @@ bench: $(READY)
 	python -m bench
 
 shell: $(READY)
-	@python -m lab
+	@python -m lab python -m support.stage
 
 pins: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt

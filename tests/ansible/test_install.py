@@ -45,7 +45,9 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
     [main_job] = manual.blocks("yaml", "README")
     assert ["changed=1" in playbooks.play(main_job).ok() for _ in range(2)] == [True, False]
 
-    shutil.copy(ROOT / "extensions/molecule/viya/vars/main.yml", tmp_path / "vars.yaml")
+    (tmp_path / "demo").mkdir()
+    for name in ("vars.yaml", "demo/viya.yaml"):
+        shutil.copy(ROOT / "demo/viya.yaml", tmp_path / name)
     playbooks.write("kubeconfig", own_space.cluster.config())
     playbooks.write("terraform.tfstate", {"outputs": {"cluster_name": {"value": "lab"}}})
     playbooks.write("terraform.tfvars", 'prefix = "viya"\n')

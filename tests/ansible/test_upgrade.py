@@ -21,7 +21,7 @@ def released(tmp_path):
 
 def test_same_play_changes_and_restarts_nothing(released, own_space, tmp_path):
     space, playbooks = own_space, Playbooks(tmp_path, own_space.cluster)
-    shutil.copy(ROOT / "extensions/molecule/viya/vars/main.yml", tmp_path / "vars.yaml")
+    shutil.copy(ROOT / "demo/viya.yaml", tmp_path / "vars.yaml")
     account = {**o.account("puller"), "imagePullSecrets": [{"name": "ours"}]}
     shop = {"definition": [account, o.config_map(), o.deployment()], "namespace": space.name}
     release = {"name": "app", "namespace": space.name, "chart": charts.save_chart(tmp_path / "chart")}

@@ -1,4 +1,4 @@
-"""The stand-ins that a whole install needs. For the molecule scenarios: python -m support.stage COMMAND..."""
+"""The stand-ins that a whole install needs. In a test cluster: python -m support.stage [COMMAND...]"""
 
 import contextlib
 import json
@@ -34,5 +34,5 @@ if __name__ == "__main__":
     config = json.loads(kubeconfig.read_text())
     server, token = config["clusters"][0]["cluster"]["server"], config["users"][0]["user"]["token"]
     with stage(Api(server, token, kubeconfig.with_name("ca.crt")), os.environ) as variables:
-        code = subprocess.call(sys.argv[1:], env={**os.environ, **variables})
+        code = subprocess.call(sys.argv[1:] or [os.environ.get("SHELL", "sh")], env={**os.environ, **variables})
     sys.exit(code)

@@ -5,4 +5,4 @@ scenario:
 ansible:
   executor:
     args:
-      ansible_playbook: ["--extra-vars=CONFIG=${MOLECULE_SCENARIO_DIRECTORY}/vars/main.yml", "--tags=baseline,viya,install"]
+      ansible_playbook: ["--extra-vars=CONFIG=${MOLECULE_PROJECT_DIRECTORY}/demo/viya.yaml", "--tags=baseline,viya,install"]

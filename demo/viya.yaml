@@ -1,4 +1,5 @@
 ---
+# A site for the stand-in Viya of `make shell`, which sets the STAGE_ variables. The molecule scenario installs it too.
 BASE_DIR: "{{ lookup('env', 'STAGE_FOLDER') }}"
 NAMESPACE: viya
 V4_CFG_CADENCE_NAME: lts

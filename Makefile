@@ -20,7 +20,8 @@ demo: $(READY)
 test: lint pytest
 	$(MAKE) --jobs=2 --output-sync cores oldest molecule
 
-# Memory for time: Kubernetes and Helm collect their garbage less often.
+# Several clusters share the cores. With one thread each, an idle one costs a third; and they collect garbage less often.
+pytest oldest molecule playbooks: export GOMAXPROCS := 1
 pytest oldest molecule playbooks: export GOGC := 400
 
 # For work in progress: what needs no cluster, and is quick.

@@ -114,7 +114,7 @@ class Cluster:
         env = {
             "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin",
             "PYTHONPATH": str(Path(__file__).parents[1]),
-            "GOGC": os.environ.get("GOGC", "100"),
+            **{name: os.environ[name] for name in ("GOGC", "GOMAXPROCS") if name in os.environ},
         }
         with open(self.folder / "lab.log", "w") as log:
             return subprocess.Popen(

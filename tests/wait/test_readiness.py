@@ -161,7 +161,8 @@ def test_wait_rules_add_and_replace(space):
         o.widget(space.group),
         o.widget(space.group, "exempt"),
     )
-    assert [record["name"] for record in space.apply(*documents, wait_rules=rules, wait_timeout=1).objects] == ["w"]
+    space.apply(*documents, wait=False).ok()  # so that the short wait is not spent on writing
+    assert [record["name"] for record in space.apply(*documents, wait_rules=rules, wait_timeout=3).objects] == ["w"]
     space.patch("widgets", "w", {"status": {"phase": "Lost", "why": "it sank"}})
     assert "failed: it sank" in space.apply(*documents, wait_rules=rules, wait_timeout=3000).error()
     space.patch("widgets", "w", {"status": {"phase": "Done"}})

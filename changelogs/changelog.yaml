@@ -170,8 +170,7 @@ releases:
         - viya - the role and ``verify`` also await CAS and ``sas-httpproxy-root``,
           and warn of a CAS server that runs an old configuration.
       minor_changes:
-        - A large batch takes less memory, and a run that changes nothing less CPU.
-          helm_batch starts Helm less often.
+        - A large batch takes about half the memory.
         - An empty ``kubeconfig``, ``context`` or ``host`` gives a warning that names
           the cluster which is used instead.
         - Each entry of ``causes`` has a ``reason``.
@@ -277,7 +276,10 @@ releases:
         viya4-deployment installed is taken over as it runs; and there are playbooks
         to stop, start and back it up. Playbooks written for 1.0 keep working, and
         upgrading the collection changes no object and restarts no Pod. Some runs
-        that 1.0 let pass while nothing was running are now red.'
+        that 1.0 let pass are now red: a DaemonSet whose only nodes are down, a custom
+        object whose status says that it is broken, a workload that is rolled back or
+        scaled to 0 during the wait, a wait in a namespace that is Terminating, a Viya
+        whose CAS is not ready, and an ingress that is more open than its variables say.'
       security_fixes:
         - A Secret from outside the batch is masked in ``causes``, whether a Pod gets
           it through a projected volume or another container, and whether it shows

@@ -13,6 +13,8 @@ description:
   - The order of the documents does not matter. An object that is as declared is not written.
   - The task is green when everything is ready. When it is red, the message gives the root causes.
   - It takes every option of C(kubernetes.core.k8s).
+requirements:
+  - jsonpatch, for O(patches)
 extends_documentation_fragment:
   - convoy.k8s._batch
   - convoy.k8s._batch.input
@@ -242,6 +244,15 @@ EXAMPLES = r"""
     namespace: shop
     apply_set: shop
     prune: true
+
+- name: Change it with care
+  convoy.k8s.k8s_batch_apply:
+    src: manifests/
+    namespace: shop
+    rehearse: true            # try it all on the server first
+    restart_on_change: true   # roll the Pods whose configuration changes
+    give_up_after: 60         # end after a minute without progress
+    rollback: true            # and then put back what was there
 
 - name: Add a label and leave the rest as it is
   convoy.k8s.k8s_batch_apply:

@@ -129,6 +129,13 @@ def test_bad_objects_do_not_stop_the_others_and_are_all_reported(space):
     assert (result.summary["failed"], result.summary["created"]) == (3, 1)
 
 
+def test_only_a_custom_kind_with_an_unknown_field_hears_of_a_charts_crds(space):
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}}}
+    space.apply(o.crd(space.group, schema=schema)).ok()
+    messages = [space.apply({**obj, "sepc": {"a": 1}}).error() for obj in (o.widget(space.group), o.deployment())]
+    assert [("sepc" in text, "upgrade_crds" in text) for text in messages] == [(True, True), (True, False)]
+
+
 def test_user_without_escalation_rights_gets_roles_before_bindings(space):
     user = space.user_with(("roles rolebindings configmaps", "*"))
     role = o.obj(o.RBAC, "Role", "r", rules=[{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}])

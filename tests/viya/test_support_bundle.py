@@ -72,6 +72,7 @@ def test_no_planted_secret_is_in_it(crashing):
     everything = json.dumps([files, result])
     secrets = [*PLANTED.values(), key.splitlines()[1], base64.b64encode(PLANTED["mounted"].encode()).decode()]
     assert [secret for secret in secrets if secret in everything] == []
+    assert json.loads(files["summary.json"])["causes"][0]["cause"] in result.msg
     assert ("no database" in files["pods/web/main.log"], "login with" in files["events.txt"]) == (True, True)
     assert ("&lt;script&gt;no database" in files["index.html"], "<script" in files["index.html"]) == (True, False)
     assert yaml.safe_load(files["pods/web/pod.yaml"])["spec"]["containers"][0]["image"] == o.IMAGE

@@ -30,6 +30,7 @@ def test_definition_is_awaited_without_a_write_even_before_it_exists(space):
     space.meanwhile(someone)
     result = space.wait(o.deployment(), o.widget(space.group)).ok()
     assert (result.changed, result.summary["ready"], space.writes) == (False, 2, [])
+    assert result.msg == "2 objects: 2 ready."
 
 
 def test_kinds_and_selectors_with_objects_that_come_and_go(space):

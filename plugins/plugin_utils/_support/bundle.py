@@ -23,6 +23,7 @@ from .collecting import Collector
 FORMAT = 1
 _SECONDS = 600
 _MB = 1_000_000
+_CAUSES_TOLD = 3  # on the console; the page has them all
 
 
 def make(run: Run) -> Object:
@@ -52,6 +53,7 @@ def make(run: Run) -> Object:
     if not run.check_mode:
         _save(path, _packed(stem, files))
     run.notes.append(summary["summary"])
+    run.notes += [f"- {cause['cause']}" for cause in summary["causes"][:_CAUSES_TOLD]]
     run.did(f"{path} {'would hold' if run.check_mode else 'holds'} {count(len(files), 'file')}; begin with index.html.")
     run.notes.append("Masking cannot know every secret, so read it before you pass it on.")
     if summary["not_read"]:

@@ -29,7 +29,7 @@ def try_pod(trial: Trial, item: Item) -> Object | None:
     if item.ref.type == "Pod":
         return item.written
     if trial.creates(Ref("", NAMESPACE, "", namespace)):
-        item.warn("its Pods were not rehearsed, as their Namespace does not exist yet.")
+        item.warn("no Pod was rehearsed, as the Namespace does not exist yet.")
         return None
     try:
         reply = trial.cluster.client.request("POST", PODS.path(namespace), _pod(trial, item), {"dryRun": "All"})

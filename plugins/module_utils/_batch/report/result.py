@@ -101,6 +101,8 @@ class TaskReport:
         if check_mode and not self._options.diff:
             lines += map(mask, plan.details(self._items, self._changes))
         if tell:
+            if self._outcome.undoing and self._outcome.undoing.outcome != "skipped":
+                tell("before the rollback, this run had made these changes:")
             for line in lines:
                 tell(line)
         else:
@@ -178,9 +180,10 @@ class TaskReport:
         return summary
 
     def _tally(self, summary: dict[str, int]) -> str:
-        parts = [
-            f"{number} {word}" for word, number in summary.items() if number and word not in ("total", "unchecked")
-        ]
+        untold = ["total", "unchecked"]
+        if self._outcome.verb == "read":
+            untold.append("unchanged")  # which would suggest that a Job was not started, or a Viya not updated
+        parts = [f"{number} {word}" for word, number in summary.items() if number and word not in untold]
         if self._outcome.verb == "deleted":
             parts = [part.replace("ready", "gone") for part in parts]
         if not parts:

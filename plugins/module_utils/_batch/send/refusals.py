@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..._base.reasons import Reason
 from ..._cluster.errors import ApiError, Unreachable
+from ..kinds import is_builtin
 from ..loop.ports import Obstacle
 from ..model import Cause, Item
 from ..secrets import scrub_refusal
@@ -17,6 +18,8 @@ FOREVER = math.inf
 # Admission reads from caches that lag a write, and controllers fill a new namespace a moment after it exists.
 BRIEFLY = 5.0
 UNKNOWN_FIELD = "field not declared in schema|unknown field"
+
+_OLD_CHART_CRDS = "Helm leaves a chart's crds/ old, unless helm_batch has upgrade_crds: true."
 
 _IMMUTABLE = re.compile(
     r"field is immutable|is immutable after creation|updates to statefulset spec|cannot change roleRef|"
@@ -75,8 +78,8 @@ _KNOWN = (
     _Known(
         0,
         UNKNOWN_FIELD,
-        "Correct or remove the field; look for a slip in indentation. If it is a new one, update Kubernetes or the "
-        "CRD: Helm leaves a chart's crds/ old, unless helm_batch has upgrade_crds: true.",
+        "Correct or remove the field; look for a slip in spelling or indentation. "
+        "If it is a new one, update Kubernetes or the CRD.",
     ),
     _Known(0, "expected string|into Go .* of type string", "Quote the value."),
     _Known(0, "expected numeric|into Go .* of type u?int", "Give a number. Remove the quotes, or pass it through int."),
@@ -135,7 +138,8 @@ def _interpret(item: Item, error: ApiError, verb: str) -> Refused:
         return Refused(
             Cause(Reason.MISSING, f"The Namespace {item.ref.namespace} does not exist.", known.next_step, fatal=True)
         )
-    cause = Cause(
-        Reason.REFUSED, f"{item.ref} ({item.document.origin}) was not {verb}: {said}", known.next_step, fatal=True
-    )
+    step = known.next_step
+    if known.pattern == UNKNOWN_FIELD and not is_builtin(item.ref):
+        step += f" {_OLD_CHART_CRDS}"
+    cause = Cause(Reason.REFUSED, f"{item.ref} ({item.document.origin}) was not {verb}: {said}", step, fatal=True)
     return Later(cause, known.patience) if known.patience else Refused(cause)

@@ -116,6 +116,8 @@ class Cluster:
             "PYTHONPATH": str(Path(__file__).parents[1]),
             **{name: os.environ[name] for name in ("GOGC", "GOMAXPROCS") if name in os.environ},
         }
+        if self.node == "real":
+            env.pop("GOMAXPROCS", None)  # tests count on the kubelet to report a crash within seconds
         with open(self.folder / "lab.log", "w") as log:
             return subprocess.Popen(
                 [*unshare, sys.executable, "-c", start, programs, self.node, str(door), str(control)],

@@ -113,6 +113,7 @@ class Diagnosis:
             must_do = namespace == first.ref.namespace or item.status is Status.FAILED
             if evidence.is_spent and (item.causes or not final) and not must_do:
                 continue  # what an earlier round has found says more
+            # `better` walks the whole batch, and holds only what `missing` makes, which has one of these reasons.
             if any(cause.reason in (Reason.MISSING, Reason.STORAGE) for cause in causes):
                 causes = list(filter(None, (better().get(cause, cause) for cause in causes)))
             item.causes = causes

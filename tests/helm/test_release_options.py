@@ -140,3 +140,20 @@ def test_history_max(helm):
     for turn in range(3):
         helm.give(turn=turn, fields={"history_max": 2}).ok()
     assert helm.space.names("secrets") == [f"sh.helm.release.v1.app.v{number}" for number in (2, 3)]
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_schemas_are_fetched_only_where_helm_alone_would_find_an_unknown_field(helm, is_listed):
+    def misspelt(name):
+        obj = {**o.config_map(name), "dta": {}}
+        return {"apiVersion": "v1", "kind": "List", "items": [obj]} if is_listed else obj
+
+    plain = own_chart(helm.folder / "plain", json.dumps(misspelt("theirs")))
+    try:
+        is_refused = not helm.by_hand("install", plain["name"], plain["chart"])
+    except subprocess.CalledProcessError:
+        is_refused = True
+    result = helm.give(misspelt("ours"), **spying(helm))
+    assert bool(result.get("failed")) is is_refused
+    [write] = [line for line in (helm.folder / "calls").read_text().splitlines() if "--timeout=" in line]
+    assert ("--disable-openapi-validation" not in write) is is_listed

@@ -135,6 +135,7 @@ class ReleaseChange:
             edits=settlement.edits,
             skip_crds=not folder.is_left_to_helm,
             again=verb == "install" and bool(self._installed),
+            validate=chart.needs_validation,
         )
         scene.note(last_good=max((one.number for one in self._history if one.status == "deployed"), default=0))
         with escort.around(chart.rendered, verb, number, held_hooks) as trail:

@@ -12,6 +12,7 @@ from .._base.errors import ConvoyError
 from .._base.objects import Object, dig, entries, ref_of
 from .._base.reasons import Reason
 from .._base.yaml_reader import read_documents
+from .._batch.kinds import is_builtin
 from .._cluster.cluster import Cluster
 from . import chart_files
 from .advice import explain
@@ -23,6 +24,7 @@ from .revisions import ChartIdentity, manifest_with_hooks
 
 _SOURCE = re.compile(r"(?m)^# Source: (.*)$")
 _IN_CRDS = re.compile(r"([^/]+(/charts/[^/]+)*/)?crds/")
+_ALWAYS_VALIDATES = (1, 27)  # in an older Kubernetes that can be switched off
 
 
 class Chart:
@@ -34,6 +36,7 @@ class Chart:
         self._rendered: list[Object] | None = None
         self._crds: list[Object] | None = None
         self._samples: list[list[Object]] = []
+        self.needs_validation = True  # by Helm, when it writes; the rendering may show that it would find nothing
         has_its_name = not release.is_local and release.chart.rpartition("/")[2] == installed.name
         is_pinned = has_its_name and release.version.lstrip("v") == installed.version.lstrip("v")
         self.identity = installed if is_pinned else self._name_and_version()
@@ -79,15 +82,17 @@ class Chart:
                 yield from objects_in(text, self._release)
 
     def _render(self) -> list[Object]:
-        """Helm's validation doubles the time of a dry run, as it fetches the cluster's schemas. On a Kubernetes that
-        validates fields by itself, all that it then checks is that each document has a kind and an apiVersion.
+        """Helm's validation doubles the time of a run, as it fetches the cluster's schemas. Where Kubernetes validates
+        fields by itself, all that Helm then checks is that each document has a kind and an apiVersion. That is not so
+        for a List, and perhaps not for the kind of an aggregated API.
         """
         helm, release = self._helm, self._release
         quick = helm.rehearse(release, self.path, validate=False)
         if not quick.code:
             documents = _documents_in(manifest_with_hooks(json.loads(quick.output)), release)
-            if all(map(_is_object, documents)):
-                return documents
+            self.needs_validation = not all(map(self._is_validated_by_server, documents))
+            if all(map(_is_object, objects := _unlisted(documents))):
+                return objects
         trial = helm.rehearse(release, self.path, validate=True)
         if not trial.code:
             return objects_in(manifest_with_hooks(json.loads(trial.output)), release)
@@ -97,6 +102,10 @@ class Chart:
         with contextlib.suppress(ConvoyError):  # only so that the error can name them
             helm.learn_names(release, map(ref_of, objects_in(self._template(), release)))
         raise helm.failure("upgrade", trial, release)
+
+    def _is_validated_by_server(self, document: Any) -> bool:
+        version = tuple(map(int, re.findall(r"\d+", self._client.version)[:2]))
+        return version >= _ALWAYS_VALIDATES and _is_object(document) and is_builtin(ref_of(document))
 
     def _with_crds(self) -> str:
         """A chart may insist on what `lookup` finds. But on the server, Helm 4 insists that all kinds are served."""
@@ -123,15 +132,19 @@ class Chart:
 
 
 def objects_in(manifest: str, release: HelmRelease) -> list[Object]:
-    return list(filter(_is_object, _documents_in(manifest, release)))
+    return list(filter(_is_object, _unlisted(_documents_in(manifest, release))))
 
 
 def _documents_in(manifest: str, release: HelmRelease) -> list[Any]:
+    return [document.value for document in read_documents(manifest, f"the manifest of {release}")]
+
+
+def _unlisted(documents: list[Any]) -> list[Any]:
     """With the items of a List in its place."""
-    documents: list[Any] = []
-    for document in read_documents(manifest, f"the manifest of {release}"):
-        documents += dig(document.value, "items") or [document.value]
-    return documents
+    found: list[Any] = []
+    for document in documents:
+        found += dig(document, "items") or [document]
+    return found
 
 
 def _is_object(document: Any) -> bool:

@@ -45,6 +45,7 @@ class Writing(NamedTuple):
     edits: list[RenderEdit]
     skip_crds: bool
     again: bool  # install over a failed install
+    validate: bool
 
 
 class Finished(NamedTuple):
@@ -119,6 +120,7 @@ class Helm:
             "--skip-crds": how.skip_crds,
             "--wait": how.wait,
             "--force-conflicts": how.force,
+            "--disable-openapi-validation": not how.validate,
             f"--history-max={release.history_max}": release.history_max is not None and not how.again,
         }
         labels = [f"--labels={key}={value}" for key, value in how.labels.items()]

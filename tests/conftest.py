@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,6 +19,8 @@ for name in list(filter(leads_elsewhere, os.environ)):
     del os.environ[name]
 os.environ.update(NO_REAL_AWS)
 
+CLUSTERS = ({"real_cluster", "real"}, {"own_cluster", "own_space"}, {"cluster", "space"})
+
 
 def pytest_configure(config):
     obstacle = why_no_kubelet() or why_no_jump_host() or why_no_podman() or why_no_socks_proxy()
@@ -27,9 +30,20 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Even an idle cluster costs CPU. With the tests of each kind together, a worker seldom keeps more than one."""
     for item in items:
-        if {"cluster", "real_cluster", "own_cluster", "space", "real", "own_space"} & set(item.fixturenames):
+        if _kind_of_cluster(item) < len(CLUSTERS):
             item.add_marker("cluster")
+    items.sort(key=_kind_of_cluster)
+
+
+def _kind_of_cluster(item):
+    return next((n for n, names in enumerate(CLUSTERS) if names & set(item.fixturenames)), len(CLUSTERS))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # as a task does in its own process
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +93,7 @@ def _space_on(cluster_fixture):
 
         space = Space(request.getfixturevalue(cluster_fixture))
         yield space
-        space.close()
+        space.close(clear=cluster_fixture != "own_cluster")
 
     return fixture
 

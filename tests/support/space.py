@@ -14,7 +14,7 @@ from .gateway import Gateway
 
 GROUP_VERSIONS = {
     "apps/v1": ["deployments", "statefulsets", "daemonsets", "replicasets"],
-    "batch/v1": ["jobs"],
+    "batch/v1": ["jobs", "cronjobs"],
     "coordination.k8s.io/v1": ["leases"],
     "autoscaling/v2": ["horizontalpodautoscalers"],
     "rbac.authorization.k8s.io/v1": ["roles", "rolebindings", "clusterroles"],
@@ -23,7 +23,7 @@ GROUP_VERSIONS = {
     "apiregistration.k8s.io/v1": ["apiservices"],
     "orchestration.sas.com/v1alpha1": ["sasdeployments"],
     "storage.k8s.io/v1": ["storageclasses"],
-    "networking.k8s.io/v1": ["ingressclasses", "networkpolicies"],
+    "networking.k8s.io/v1": ["ingresses", "ingressclasses", "networkpolicies"],
 }
 CLUSTER_SCOPED = {
     *(
@@ -37,6 +37,11 @@ CLUSTER_SCOPED = {
     ),
     *("validatingwebhookconfigurations", "apiservices"),
 }
+# What would keep the cluster at work, each before what it would make again; and what is looked for in all namespaces.
+CLEARED = (
+    *("horizontalpodautoscalers", "deployments", "replicasets", "statefulsets", "daemonsets", "cronjobs", "jobs"),
+    *("pods", "services", "ingresses", "persistentvolumeclaims", "secrets", "configmaps"),
+)
 
 
 class Space:
@@ -51,18 +56,23 @@ class Space:
         self._threads, self._errors = [], []
         self.api.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.name}})
 
-    def close(self):
+    def close(self, clear=True):
         self.stopping.set()
         for thread in self._threads:
             thread.join(10)
         self.gateway.close()
-        self.api.call(
-            "DELETE", self.path("pods"), {"apiVersion": "v1", "kind": "DeleteOptions", "gracePeriodSeconds": 0}
-        )
-        if self.get("namespaces", self.name):
-            self.api.call("DELETE", self.path("namespaces", self.name))
+        if clear:
+            self._clear_away()
         if self._errors:
             raise self._errors[0]
+
+    def _clear_away(self):
+        """To delete the Namespace would cost the cluster more than most tests do."""
+        at_once = {"apiVersion": "v1", "kind": "DeleteOptions", "gracePeriodSeconds": 0}
+        for plural in CLEARED:
+            self.api.call("DELETE", self.path(plural), at_once)
+        if self.get("customresourcedefinitions", f"widgets.{self.group}"):
+            self.delete("customresourcedefinitions", f"widgets.{self.group}")
 
     def apply(self, *documents, **params):
         self.gateway.requests.clear()

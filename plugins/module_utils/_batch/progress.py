@@ -35,6 +35,7 @@ class Progress:
         self._told: set[str] = set()
         self._told_at = 0.0
         self._awaited: Graph | None = None
+        self.earlier_seconds = 0.0  # of the same task, before this deadline began
 
     def writing(self, graph: Graph) -> None:
         """Once the wait has begun, its line serves for the writes behind a gate too."""
@@ -55,7 +56,7 @@ class Progress:
 
     def say(self, line: str) -> None:
         if self._emit:
-            minutes, seconds = divmod(int(self._deadline.elapsed), 60)
+            minutes, seconds = divmod(int(self.earlier_seconds + self._deadline.elapsed), 60)
             self._emit(f"{minutes}:{seconds:02} {clip(one_line(self._redactor.mask(line)), 400)}")
 
     def _waiting_line(self, graph: Graph, pending: list[Item], goal: str) -> str:

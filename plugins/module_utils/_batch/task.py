@@ -78,6 +78,7 @@ class Task:
         params = {**self.params, "wait_timeout": max(self.options.timeout, _LEAST_SECONDS), "fail_fast": False}
         self.stop_clock(cluster)
         second = Task(replace(self.call, params=params), Outcome(), self.redactor)
+        second.progress.earlier_seconds = self.deadline.elapsed
         client = cluster.client.within(second.deadline)
         return second, replace(cluster, client=client, discovery=Discovery(client))
 

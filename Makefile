@@ -12,13 +12,18 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 export UV_SYSTEM_CERTS := 1
 unexport KUBECONFIG PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check linters lint sanity pytest oldest molecule cores playbooks bench shell pins docs
+.PHONY: demo test versions check linters lint lint-yaml sanity pytest oldest molecule quiet-molecule cores playbooks bench shell pins docs
 
 demo: $(READY)
 	@python -m lab ansible-playbook demo/demo.yml demo/preflight.yml
 
-test: lint pytest
-	$(MAKE) --jobs=2 --output-sync cores oldest molecule
+test: $(READY)
+	$(MAKE) --jobs=2 --output-sync lint
+	$(MAKE) --jobs=2 pytest quiet-molecule
+
+# Tests that `test` has run, again on the other versions that we support.
+versions: $(READY)
+	$(MAKE) --jobs=2 --output-sync cores oldest
 
 # Several clusters share the cores. With one thread each, an idle one costs a third; and they collect garbage less often.
 pytest oldest molecule playbooks: export GOMAXPROCS := 1
@@ -34,7 +39,9 @@ linters: $(READY)
 	mypy
 	lint-imports --no-cache --no-logo
 
-lint: sanity linters
+lint: sanity linters lint-yaml
+
+lint-yaml: $(READY)
 	ansible-lint
 	antsibull-docs lint-collection-docs --plugin-docs --skip-rstcheck .
 	antsibull-changelog lint-changelog-yaml --strict changelogs/changelog.yaml
@@ -44,13 +51,16 @@ sanity: $(READY)
 	python -m support.sanity $(SANITY)
 
 pytest: $(READY)
-	pytest -n 4 --dist worksteal
+	pytest -n 5 --dist worksteal
 
 oldest: $(READY)
 	CONVOY_K8S_VERSION=1.25 pytest -m oldest
 
 molecule: $(READY)
 	python -m lab python -m support.stage molecule test --all
+
+quiet-molecule:
+	@said="$$($(MAKE) molecule 2>&1)" || { printf '%s\n' "$$said"; exit 1; }; echo "molecule: all scenarios passed"
 
 # The pins give ansible-core 2.19 on Python 3.11, and the newest on 3.14. `pytest` has covered the one in $(VENV).
 cores: $(READY)

@@ -13,7 +13,7 @@ jobs:
   test:
     name: make ${{ matrix.target }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 75
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:

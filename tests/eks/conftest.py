@@ -1,5 +1,16 @@
+import functools
+
 import boto3
+import botocore.loaders
 import pytest
+
+_one_loader = functools.cache(botocore.loaders.create_loader)
+
+
+@pytest.fixture(autouse=True)
+def models_read_once(monkeypatch):
+    """Each session would parse the megabytes of EC2's model again."""
+    monkeypatch.setattr("botocore.session.create_loader", _one_loader)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 from ...module_utils._base.errors import ConvoyError
@@ -19,6 +20,7 @@ def minor_text(minor: int) -> str:
     return f"1.{minor}"
 
 
+@functools.lru_cache
 def numbers(version: str) -> tuple[int, ...]:
     """A dotted version such as a chart's, without a v before it or a suffix after it."""
     match = re.match(r"v?(\d+(?:\.\d+)*)", version.strip())

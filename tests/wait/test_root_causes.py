@@ -194,6 +194,19 @@ def test_stateful_set_stuck_on_its_old_broken_pod(real):
     assert "delete pod db-0" in real.apply(o.workload("StatefulSet", "db"), wait_timeout=3).error()
 
 
+def test_old_pod_that_is_shutting_down_does_not_block_its_stateful_set(real):
+    draining = {
+        "script": "trap 'rm /tmp/up' TERM; touch /tmp/up; while true; do sleep 1; done",
+        "readinessProbe": {"exec": {"command": ["ls", "/tmp/up"]}, "periodSeconds": 1, "failureThreshold": 1},
+        "pod": {"terminationGracePeriodSeconds": 300},
+    }
+    real.apply(o.workload("StatefulSet", "db", **draining)).ok()
+    real.apply(o.workload("StatefulSet", "db"), wait=False).ok()
+    until(lambda: not real.get("pods", "db-0")["status"]["containerStatuses"][0]["ready"])
+    message = real.apply(o.workload("StatefulSet", "db"), wait_timeout=3).error()
+    assert ("StatefulSet" in message, "is blocked" in message) == (True, False), message
+
+
 def test_diagnosis_survives_a_403(real):
     user = real.user_with(("deployments replicasets pods", "*"))
     message = real.apply(o.deployment(script="exit 5", **UNREADY), wait_timeout=8, **user).error()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._base.objects import Object, Ref, condition, dig, entries, is_true, ref_of
+from ..._base.objects import Object, Ref, condition, dig, entries, epoch, is_true, ref_of
 from ..._base.reasons import Reason
 from ..._cluster.discovery import Resource
 from ..kinds import DAEMON_SET, DEPLOYMENT, DEPLOYMENTS, JOB, JOBS, PODS, REPLICA_SETS, STATEFUL_SET, STATEFUL_SETS
@@ -13,6 +13,7 @@ from .pods import pod_causes
 from .storage import blocking_claims
 
 _REVISION = "deployment.kubernetes.io/revision"
+_LEAVING_SECONDS = 10  # for the kubelet to report that a Pod has gone
 _PODS_EXAMINED = 20  # of one workload; its Pods are alike
 _MOST_COVERED = 50  # workloads, by one selector
 
@@ -107,9 +108,15 @@ def workload_causes(workload: Object, owners: Owners, evidence: Evidence, unstea
     if all(cause.vague for cause in causes):
         causes += blocking_claims(workload, evidence)
     if not causes and ref.type == STATEFUL_SET:
-        causes = [_blocked_rollout(ref, pod) for pod in owners.outdated_pods(workload) if not is_well(pod)][:1]
+        outdated = (pod for pod in owners.outdated_pods(workload) if not _is_leaving(pod, evidence.now()))
+        causes = [_blocked_rollout(ref, pod) for pod in outdated if not is_well(pod)][:1]
     distinct = _distinct(causes)
     return [cause for cause in distinct if not cause.vague] or distinct[:1]
+
+
+def _is_leaving(pod: Object, now: float) -> bool:
+    """A Pod's deletionTimestamp is the end of its grace period. It may be unready until then, in any rollout."""
+    return epoch(pod["metadata"].get("deletionTimestamp")) + _LEAVING_SECONDS > now
 
 
 def _distinct(causes: list[Cause]) -> list[Cause]:

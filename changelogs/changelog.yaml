@@ -113,6 +113,8 @@ releases:
           unless ``upgrade_crds`` is set.
         - helm_batch - the login and TLS settings that ``helm repo add`` stored for
           a repository's URL are used.
+        - helm_batch - the API server's warnings, as of a field that it has dropped,
+          are no longer swallowed.
         - helm_batch - the run after a failed first install no longer passes over
           the chart's install hooks in silence.
         - helm_batch - with ``wait=false``, Helm no longer waits for the Pods before

@@ -1,10 +1,13 @@
 """`rehearse` and `rollback` for releases, with the real Helm 3 and 4."""
 
+import json
+import subprocess
+
 import pytest
 
 from lab.api import until
 from support import objects as o
-from support.helm_runs import Releases, hook, outcomes
+from support.helm_runs import Releases, hook, outcomes, own_chart
 
 
 @pytest.fixture(params=["3", "4"])
@@ -33,6 +36,30 @@ def test_rehearsal_refuses_before_a_revision_is_made(helm):
     assert (
         "does not exist yet" in helm.give(o.deployment(), fields=elsewhere, rehearse=True, check=True).ok().warnings[0]
     )
+
+
+SLIPS = {
+    "misspelt": lambda name: {**o.config_map(name), "dta": {}},
+    "in a List": lambda name: {"apiVersion": "v1", "kind": "List", "items": [SLIPS["misspelt"](name)]},
+    "repeated": lambda name: o.deployment(name, env=[{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_rehearsal_refuses_just_the_slips_that_this_helm_does_and_the_others_are_told(helm, slip):
+    plain = own_chart(helm.folder / "plain", json.dumps(SLIPS[slip]("theirs")))
+    try:
+        is_refused = not helm.by_hand("install", plain["name"], plain["chart"])
+    except subprocess.CalledProcessError:
+        is_refused = True
+    objects = o.account(), SLIPS[slip]("ours")
+    assert bool(helm.give(*objects, rehearse=True, check=True).get("failed")) is is_refused
+    if is_refused:
+        helm.give(*objects, rehearse=True).error()
+        assert helm.space.names("serviceaccounts") == []
+    else:
+        [warning] = helm.give(*objects).ok().warnings
+        assert ('unknown field "dta"' if slip == "misspelt" else "env[1]") in warning
 
 
 def test_failed_upgrade_goes_back_to_the_last_good_revision(helm):

@@ -142,18 +142,11 @@ def test_history_max(helm):
     assert helm.space.names("secrets") == [f"sh.helm.release.v1.app.v{number}" for number in (2, 3)]
 
 
-@pytest.mark.parametrize("is_listed", [False, True])
-def test_schemas_are_fetched_only_where_helm_alone_would_find_an_unknown_field(helm, is_listed):
-    def misspelt(name):
-        obj = {**o.config_map(name), "dta": {}}
-        return {"apiVersion": "v1", "kind": "List", "items": [obj]} if is_listed else obj
+def test_helm_is_spared_the_schemas_where_the_server_validates(helm):
+    def is_spared(*objects):
+        helm.give(*objects, **spying(helm)).ok()
+        calls = (helm.folder / "calls").read_text().splitlines()
+        return "--disable-openapi-validation" in [line for line in calls if "--timeout=" in line][-1]
 
-    plain = own_chart(helm.folder / "plain", json.dumps(misspelt("theirs")))
-    try:
-        is_refused = not helm.by_hand("install", plain["name"], plain["chart"])
-    except subprocess.CalledProcessError:
-        is_refused = True
-    result = helm.give(misspelt("ours"), **spying(helm))
-    assert bool(result.get("failed")) is is_refused
-    [write] = [line for line in (helm.folder / "calls").read_text().splitlines() if "--timeout=" in line]
-    assert ("--disable-openapi-validation" not in write) is is_listed
+    listed = {"apiVersion": "v1", "kind": "List", "items": [o.config_map()]}
+    assert (is_spared(o.config_map()), is_spared(listed)) == (True, False)

@@ -128,6 +128,7 @@ class WriteOptions:
     delete_options: Object = field(default_factory=dict)
     validate_first: bool = False
     unknown_fields: str = "default"  # "refuse", "drop", or "default": whole documents refuse them, patches drop them
+    verbatim: bool = False  # a write that the server refuses is not tried in another form
     rehearse: bool = False
     restart_on_change: bool = False
     rollback: bool = False

@@ -85,6 +85,12 @@ def explain(
     return error
 
 
+def warnings_in(stderr: str) -> list[str]:
+    """The API server's, from helm's log. Later versions of client-go quote them, and add a word."""
+    found = re.findall(r'(?m)^[IW]\d{4} .* warnings\.go:\d+\] (?:"Warning: (.*)"|(.*))$', stderr)
+    return list(dict.fromkeys(plain or re.sub(r'\\(["\\])', r"\1", quoted) for quoted, plain in found))
+
+
 def without_values(said: str, release: HelmRelease, names: Iterable[str]) -> str:
     public = "\n".join([str(release), release.chart, *names])
     return masking(without_echoes(said, True), (text for text in spellings(release.values) if text not in public))

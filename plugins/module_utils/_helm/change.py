@@ -30,6 +30,7 @@ class ReleaseChange:
         self._scene, self._release, self._chart = scene, scene.release, chart
         self._history, self._installed = history, installed
         self._stored, self._old = (installed.stored, installed.objects) if installed else ({}, [])
+        self._helm_applies = scene.helm.applies_on_server(self._stored)
 
     def make(self, escort: Escort) -> None:
         scene, release, chart, installed = self._scene, self._release, self._chart, self._installed
@@ -46,7 +47,7 @@ class ReleaseChange:
         settlement = self._settle_conflicts(items)
         written = [edited(obj, settlement.edits, release.namespace) for obj in chart.rendered]
         if scene.options.rehearse:
-            rehearse(scene, written, folder.coming, "upgrade" if installed else "install")
+            rehearse(scene, written, folder.coming, "upgrade" if installed else "install", self._helm_applies)
 
         if release.take_ownership:
             self._announce_adoptions(items)
@@ -84,8 +85,8 @@ class ReleaseChange:
 
     def _settle_conflicts(self, items: list[Item]) -> Settlement:
         scene = self._scene
-        is_applied = scene.helm.applies_on_server(self._stored)
-        conflicts = Conflicts(scene.cluster.client, self._release, items, scene.identified(self._old), is_applied)
+        old = scene.identified(self._old)
+        conflicts = Conflicts(scene.cluster.client, self._release, items, old, self._helm_applies)
         return conflicts.settle(scene.options.on_conflict)
 
     def _announce_adoptions(self, items: list[Item]) -> None:
@@ -140,11 +141,13 @@ class ReleaseChange:
         scene.note(last_good=max((one.number for one in self._history if one.status == "deployed"), default=0))
         with escort.around(chart.rendered, verb, number, held_hooks) as trail:
             try:
-                scene.helm.upgrade(release, chart.path, how)
+                warnings = scene.helm.upgrade(release, chart.path, how)
             except HelmFailed as error:
                 if folder.stale and (error.lacks_field or error.reason is Reason.NOT_SERVED):
                     error.next_step = "The cluster's CRD is older than the chart's: set upgrade_crds: true."
                 raise
+            for warning in warnings:
+                scene.warn(f"Release {release}: the API server warns: {warning}")
             self._take_stock(trail)
 
     def _labels(self, verb: str) -> dict[str, str]:

@@ -90,9 +90,9 @@ class Chart:
         quick = helm.rehearse(release, self.path, validate=False)
         if not quick.code:
             documents = _documents_in(manifest_with_hooks(json.loads(quick.output)), release)
-            self.needs_validation = not all(map(self._is_validated_by_server, documents))
-            if all(map(_is_object, objects := _unlisted(documents))):
-                return objects
+            if all(_is_object(document) and not document.get("items") for document in documents):
+                self.needs_validation = not self._server_validates(documents)
+                return documents
         trial = helm.rehearse(release, self.path, validate=True)
         if not trial.code:
             return objects_in(manifest_with_hooks(json.loads(trial.output)), release)
@@ -103,9 +103,9 @@ class Chart:
             helm.learn_names(release, map(ref_of, objects_in(self._template(), release)))
         raise helm.failure("upgrade", trial, release)
 
-    def _is_validated_by_server(self, document: Any) -> bool:
+    def _server_validates(self, objects: list[Object]) -> bool:
         version = tuple(map(int, re.findall(r"\d+", self._client.version)[:2]))
-        return version >= _ALWAYS_VALIDATES and _is_object(document) and is_builtin(ref_of(document))
+        return version >= _ALWAYS_VALIDATES and all(is_builtin(ref_of(obj)) for obj in objects)
 
     def _with_crds(self) -> str:
         """A chart may insist on what `lookup` finds. But on the server, Helm 4 insists that all kinds are served."""
@@ -132,19 +132,15 @@ class Chart:
 
 
 def objects_in(manifest: str, release: HelmRelease) -> list[Object]:
-    return list(filter(_is_object, _unlisted(_documents_in(manifest, release))))
+    """With the items of a List in its place."""
+    found: list[Any] = []
+    for document in _documents_in(manifest, release):
+        found += dig(document, "items") or [document]
+    return list(filter(_is_object, found))
 
 
 def _documents_in(manifest: str, release: HelmRelease) -> list[Any]:
     return [document.value for document in read_documents(manifest, f"the manifest of {release}")]
-
-
-def _unlisted(documents: list[Any]) -> list[Any]:
-    """With the items of a List in its place."""
-    found: list[Any] = []
-    for document in documents:
-        found += dig(document, "items") or [document]
-    return found
 
 
 def _is_object(document: Any) -> bool:

@@ -20,7 +20,7 @@ from .._base.yaml_writer import dump
 from .._batch.secrets import Redactor
 from .._cluster.connection import Connection, saved_kubeconfig
 from . import post_renderer
-from .advice import TOO_LATE, HelmFailed, explain, without_values
+from .advice import TOO_LATE, HelmFailed, explain, warnings_in, without_values
 from .post_renderer import RenderEdit
 from .releases import HelmRelease
 
@@ -111,7 +111,8 @@ class Helm:
             release, ["upgrade", "--install", "--reset-values", release.name, chart, "--values=-", *flags], env
         )
 
-    def upgrade(self, release: HelmRelease, chart: str, how: Writing) -> None:
+    def upgrade(self, release: HelmRelease, chart: str, how: Writing) -> list[str]:
+        """Returns the API server's warnings."""
         command = ["install", "--replace"] if how.again else ["upgrade", "--install", "--reset-values"]
         rendering, env = self._post_rendering(release, how.edits)
         wanted = {
@@ -125,7 +126,10 @@ class Helm:
         }
         labels = [f"--labels={key}={value}" for key, value in how.labels.items()]
         flags = [*_switches(wanted), *labels, *self._adopting(release), *rendering]
-        self.run(release, [*command, release.name, chart, "--values=-", self._timeout(), *flags], env)
+        done = self.attempt(release, [*command, release.name, chart, "--values=-", self._timeout(), *flags], env)
+        if done.code:
+            raise self.failure(command[0], done, release)
+        return [self.without_values(warning, release) for warning in warnings_in(done.errors)]
 
     def rollback(self, release: HelmRelease, revision: int) -> None:
         wanted = {

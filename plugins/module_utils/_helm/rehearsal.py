@@ -16,7 +16,7 @@ from .scene import Scene
 from .writing import ObjectWriter, as_sent, stamped
 
 
-def rehearse(scene: Scene, rendered: list[Object], crds: list[Object], verb: str) -> None:
+def rehearse(scene: Scene, rendered: list[Object], crds: list[Object], verb: str, helm_applies: bool) -> None:
     """Raises if it cannot work. `rendered` has the hooks, and `crds` are applied before it."""
     release = scene.release
     events = set() if release.disable_hook else {f"pre-{verb}", f"post-{verb}"}
@@ -25,12 +25,13 @@ def rehearse(scene: Scene, rendered: list[Object], crds: list[Object], verb: str
     for item in assumed:  # Helm deletes a hook before it creates it, so a dry run would say nothing of it
         item.action = Action.CREATED
         item.live = item.written = as_sent(item, item.document.body).document.body
-    tried = [as_sent(item, item.document.body) for item in scene.items(crds)]
-    tried += [
-        as_sent(item, stamped(item.document.body, release)) for item in scene.items(hooks.without_hooks(rendered))
-    ]
-    items = [*assumed, *tried]
-    ObjectWriter(scene, items).rehearse_all(sorted(tried, key=lambda item: stage_of(item.ref)))
+    definitions = [as_sent(item, item.document.body) for item in scene.items(crds)]
+    objects = scene.items(hooks.without_hooks(rendered))
+    tried = [as_sent(item, stamped(item.document.body, release)) for item in objects]
+    items = [*assumed, *definitions, *tried]
+    writer = ObjectWriter(scene, items)
+    writer.rehearse_all(definitions)
+    writer.rehearse_all(sorted(tried, key=lambda item: stage_of(item.ref)), helm_applies)
     examine(scene.cluster, items)
     by_text: dict[str, list[str]] = {}
     for item in items:

@@ -70,9 +70,11 @@ class ObjectWriter:
         """What it would come to if every field were taken. Nothing is written."""
         return self._write(item, _options("take", True))
 
-    def rehearse_all(self, items: list[Item]) -> None:
+    def rehearse_all(self, items: list[Item], helm_applies: bool = False) -> None:
         """In this order. Each gets its action, or fails; a refusal that an earlier one would prevent is none."""
         options = _options("take", True)
+        if helm_applies:  # it sends each object as it is, and has no way round an unknown field or a repeated entry
+            options = replace(options, unknown_fields="default", verbatim=True)
         applier = Applier(self._scene.cluster, options, self._items, self._sharing(options))
         for item in items:
             try:

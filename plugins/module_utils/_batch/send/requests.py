@@ -100,7 +100,7 @@ class Sender:
             try:
                 return write, self.send(item, write, dry, force=dry)
             except ApiError as error:
-                instead = self._instead(item, write, live, error)
+                instead = None if self._options.verbatim else self._instead(item, write, live, error)
                 if instead is None:
                     raise
                 write = instead

@@ -51,7 +51,7 @@ sanity: $(READY)
 	python -m support.sanity $(SANITY)
 
 pytest: $(READY)
-	pytest -n 5 --dist worksteal
+	pytest -n 4 --dist worksteal
 
 oldest: $(READY)
 	CONVOY_K8S_VERSION=1.25 pytest -m oldest

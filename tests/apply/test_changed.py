@@ -197,13 +197,12 @@ def test_defaults_inside_atomic_values_cost_no_dry_run_and_hide_no_drift(space):
 
 
 def test_requests_of_an_unchanged_run_grow_with_kinds_and_namespaces_not_with_objects(space):
-    counts = []
     for services in (6, 24):
         documents = manifests.viya_shaped(services)
-        space.apply(*documents).ok()
+        # Past the gateway, where the last read of its wait might arrive late and be counted for the next run.
+        space.apply(*documents, kubeconfig=space.cluster.config()).ok()
         assert not space.apply(*documents).ok().changed
-        counts.append(len(space.gateway.requests))
-    assert counts == [13, 13]  # the version, 5 API groups and 7 kinds
+        assert len(space.gateway.requests) == 13, space.gateway.requests  # the version, 5 API groups and 7 kinds
 
 
 def test_crowded_namespace_is_not_listed_for_a_few_objects(space):

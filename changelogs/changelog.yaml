@@ -51,6 +51,9 @@ releases:
           is down is named as the cause.
         - A crash loop is noticed in any number of namespaces and on a node that reports
           late. If Pods cannot be listed, a warning says so.
+        - A crashing container without a readiness probe is no longer green because
+          it started just before ``wait_timeout``, nor listed as ready beside another
+          failure.
         - A credential plugin, Helm or another program that leaves a child running
           no longer hangs the task.
         - A custom object whose own message says "deleted" no longer gets advice about

@@ -11,7 +11,7 @@ from ansible_collections.convoy.k8s.plugins.module_utils._base.objects import re
 from ansible_collections.convoy.k8s.plugins.module_utils._base.reasons import Reason
 from ansible_collections.convoy.k8s.plugins.module_utils._batch.explain.containers import Container, container_cause
 from ansible_collections.convoy.k8s.plugins.module_utils._batch.explain.evidence import Evidence
-from ansible_collections.convoy.k8s.plugins.module_utils._batch.explain.restarts import _is_unsteady, may_be_unsteady
+from ansible_collections.convoy.k8s.plugins.module_utils._batch.explain.restarts import _doubt_of, may_be_unsteady
 from ansible_collections.convoy.k8s.plugins.module_utils._batch.explain.signs import (
     Crash,
     Signs,
@@ -208,11 +208,11 @@ def test_sidecar_without_a_probe_may_be_crashing_too(policy, expected):
     pod["spec"]["initContainers"] = [{"name": "side", "restartPolicy": policy}]
     pod["status"]["initContainerStatuses"] = [{"name": "side", "state": ended(0, 1)}]
     item = Item(ref_of(pod), "v1", Document({}, Origin("x"), True), live=pod)
-    assert (may_be_unsteady(item), _is_unsteady(pod, NOW, has_time=True)) == (expected, expected)
+    assert (may_be_unsteady(item), bool(_doubt_of(pod, NOW))) == (expected, expected)
 
 
 @pytest.mark.parametrize(("started", "told", "expected"), [(5, 5, False), (9, 1, True), (30, 22, False), (2, 2, True)])
 def test_node_that_told_of_a_start_late_gets_longer_to_tell_of_a_crash(started, told, expected):
     pod = pod_with({"running": {"startedAt": ago(started)}})
     pod["metadata"]["managedFields"] = [{"manager": "kubelet", "subresource": "status", "time": ago(told)}]
-    assert _is_unsteady(pod, NOW, has_time=True) == expected
+    assert bool(_doubt_of(pod, NOW)) == expected

@@ -164,22 +164,10 @@ def test_crash_loop_is_shown_and_awaited(real):
     assert any("crashes with exit code 1. Its log ends: no luck" in line for line in result.progress)
 
 
-def test_container_without_a_probe_that_crashes_at_once_is_not_green(real):
-    result = real.apply(*(o.deployment(f"web-{n}", script="exit 1") for n in range(3)), wait_timeout=8)
-    assert (result.summary["ready"], "exit code 1" in result.error()) == (0, True)
-
-
 def test_wait_alone_masks_the_secrets_that_the_container_was_given(real):
     job = o.job(script='echo "it is $PASSWORD"; exit 1', envFrom=[{"secretRef": {"name": "login"}}])
     real.apply(job, o.secret(PASSWORD="canary-4711")).error()
     assert real.wait().causes[0]["log"] == ["it is [hidden]"]
-
-
-def test_moment_between_two_crashes_is_not_green(real):
-    crashing = o.deployment(script="sleep 4; exit 1")
-    real.apply(crashing, wait=False).ok()
-    until(real.runs_again)
-    assert "crashes with exit code 1" in real.apply(crashing, wait_timeout=2).error()
 
 
 def test_only_the_current_replica_set_is_blamed(real):

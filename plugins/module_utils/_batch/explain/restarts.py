@@ -6,7 +6,9 @@ crash loop. Such a container has to stay up for some seconds before its workload
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
 
 from ..._base.deadline import Deadline
 from ..._base.objects import Object, condition, dig, entries, epoch, revision
@@ -20,9 +22,14 @@ STEADY_SECONDS = 10
 # The kubelet takes one or two seconds to notice an exit and report it, and timestamps lose up to another.
 FIRST_START_SECONDS = 4
 UNSTEADY = "a container without a readiness probe has only just started"
-_UNCHECKED = "{why}, so a container without a readiness probe may be crashing unseen. {step}, or add a probe."
+UNCHECKED = "{why}, so a container without a readiness probe may be crashing unseen. {step}, or add a probe."
 _MOST_LAG = 15
 _SECONDS, _THREADS, _TRIES = 5, 4, 3
+
+
+class Doubt(Enum):
+    UNTRIED = auto()  # it has only just started, for the first time
+    CRASHED = auto()
 
 
 class Steadiness:
@@ -30,44 +37,40 @@ class Steadiness:
         self._client = client
         self._steady: dict[Item, int] = {}  # at which revision; a crash changes the workload's status
 
-    def unsteady(self, items: list[Item]) -> set[Item]:
+    def doubts(self, items: list[Item]) -> dict[Item, Doubt]:
         by_namespace: dict[str, dict[Item, Object]] = {}
         for item in items:
             if item.live and self._steady.get(item) != revision(item.live) and may_be_unsteady(item):
                 by_namespace.setdefault(item.ref.namespace, {})[item] = item.live
-        found = set()
+        found = {}
         with ThreadPoolExecutor(_THREADS) as pool:
             for members, seen in zip(by_namespace.values(), pool.map(self._look, by_namespace.items())):
                 for item, obj in members.items():
-                    is_unsteady = self._has_just_changed(obj) if isinstance(seen, Blindness) else item in seen
-                    if is_unsteady:
-                        found.add(item)
+                    if doubt := self._doubt_without_pods(obj) if isinstance(seen, Blindness) else seen[item]:
+                        found[item] = doubt
                         continue
                     self._steady[item] = revision(obj)
                     if isinstance(seen, Blindness):
-                        item.warn(_UNCHECKED.format(why=seen.why, step=seen.step))
+                        item.warn(UNCHECKED.format(why=seen.why, step=seen.step))
         return found
 
-    def _look(self, group: tuple[str, dict[Item, Object]]) -> set[Item] | Blindness:
+    def _look(self, group: tuple[str, dict[Item, Object]]) -> dict[Item, Doubt | None] | Blindness:
         namespace, members = group
         labels = {namespace: covering_selector(list(members.values()))}
         for _try in range(_TRIES):
             evidence = Evidence(self._client.within(Deadline(_SECONDS)), labels)
-            owners, has_time = Owners(evidence, namespace), not self._client.deadline.passed
+            owners = Owners(evidence, namespace)
             pods = {item: owners.pods(obj) for item, obj in members.items()}
             if evidence.is_complete or evidence.forbidden or self._client.deadline.passed:
                 break
         if not evidence.is_complete:
             return evidence.blindness
-        unsteady = set()
-        for item in members:
-            if any(_is_unsteady(pod, evidence.now(), has_time) for pod in pods[item]):
-                unsteady.add(item)
-        return unsteady
+        return {item: _gravest(_doubt_of(pod, evidence.now()) for pod in pods[item]) for item in members}
 
-    def _has_just_changed(self, workload: Object) -> bool:
-        """Without its Pods there is only its own status, which a crash loop keeps changing."""
-        return not self._client.deadline.passed and self._client.now() - _status_time(workload) < STEADY_SECONDS
+    def _doubt_without_pods(self, workload: Object) -> Doubt | None:
+        """There is only its own status, which a crash loop keeps changing. Once time is up, that is not followed."""
+        has_just_changed = self._client.now() - _status_time(workload) < STEADY_SECONDS
+        return Doubt.UNTRIED if has_just_changed and not self._client.deadline.passed else None
 
 
 def may_be_unsteady(item: Item) -> bool:
@@ -87,17 +90,14 @@ def _status_time(obj: Object) -> float:
     return max((epoch(entry.get("time")) for entry in writes), default=0.0)
 
 
-def _seconds_to_prove(status: Object, lag: float, has_time: bool) -> float:
-    """How long a container must have run. Once time is up, only one that has restarted is doubted."""
-    has_restarted = status.get("restartCount")
-    if not has_time:
-        return STEADY_SECONDS if has_restarted else 0
-    return (STEADY_SECONDS if has_restarted else FIRST_START_SECONDS) + 2 * lag
+def _gravest(doubts: Iterable[Doubt | None]) -> Doubt | None:
+    found = set(doubts)
+    return next((doubt for doubt in (Doubt.CRASHED, Doubt.UNTRIED) if doubt in found), None)
 
 
-def _is_unsteady(pod: Object, now: float, has_time: bool) -> bool:
+def _doubt_of(pod: Object, now: float) -> Doubt | None:
     if dig(pod, "status", "phase") != "Running" or pod["spec"].get("restartPolicy") != "Always":
-        return False
+        return None
     lasting = {container["name"]: container for container in _lasting_containers(pod["spec"])}
     probed = {name for name, container in lasting.items() if container.get("readinessProbe")}
     reported = (*entries(pod, "status", "containerStatuses"), *entries(pod, "status", "initContainerStatuses"))
@@ -107,10 +107,13 @@ def _is_unsteady(pod: Object, now: float, has_time: bool) -> bool:
         starts.append(epoch(condition(pod, "ContainersReady").get("lastTransitionTime")))
     # A busy kubelet that was late in telling of the start will be as late in telling of a crash.
     lag = min(max(_status_time(pod) - max(starts, default=now) - 1, 0), _MOST_LAG)
-    for status, started in zip(statuses, starts):
-        if status["name"] in probed:
-            continue
-        # One that is not running has ended, and the workload's status lags behind.
-        if not started or now - started < _seconds_to_prove(status, lag, has_time):
-            return True
-    return False
+    return _gravest(_doubt_of_container(status, now - 2 * lag) for status in statuses if status["name"] not in probed)
+
+
+def _doubt_of_container(status: Object, known_until: float) -> Doubt | None:
+    started = epoch(dig(status, "state", "running", "startedAt"))
+    if not started:  # it has ended, and the workload's status lags behind
+        return Doubt.CRASHED
+    if status.get("restartCount"):
+        return Doubt.CRASHED if known_until - started < STEADY_SECONDS else None
+    return Doubt.UNTRIED if known_until - started < FIRST_START_SECONDS else None

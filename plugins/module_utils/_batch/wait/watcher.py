@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..._base.reasons import Reason
 from ..._cluster.client import Client
 from ..explain.diagnosis import Diagnosis
-from ..explain.restarts import Steadiness, may_be_unsteady
 from ..loop.graph import Node
 from ..model import Action, Cause, Item, Status
 from ..options import GiveUp
 from ..secrets import Redactor
 from .giving_up import GivingUp
 from .tracker import Tracker
-
-_STEADY_PAUSE = 0.5  # between two looks at the Pods of a workload that was unsteady
+from .trials import Trials
 
 
 class Sight(NamedTuple):
@@ -37,12 +34,10 @@ class Watcher:
         self.tracker, self.redactor = sight.tracker, sight.redactor
         self._client, self._fail_fast, self._batch = sight.client, sight.fail_fast, sight.batch
         self._diagnosis = Diagnosis(sight.client, sight.redactor, sight.batch, sight.rerun, bool(sight.give_up.seconds))
-        self._steadiness = Steadiness(sight.client)
+        self._trials = Trials(sight.client, sight.tracker)
         self.giving_up = GivingUp(sight.client, sight.give_up) if sight.give_up.seconds else None
         self._subjects: dict[Item, Any] = {}
         self._troubled: dict[Any, Status] = {}  # by subject, as the loop last heard
-        self._unsteady: set[Item] = set()
-        self._steady_at = 0.0
         self._unlearnt: list[Item] = []
         self._has_looked = False
 
@@ -76,8 +71,8 @@ class Watcher:
         if self.giving_up:
             self.giving_up.advance()
         items = self.items_of(node)
-        if node.needed_by:  # a moment between two crashes must not open a gate
-            self.tracker.doubt([item for item in items if self._has_usual_rule(item) and may_be_unsteady(item)])
+        if node.needed_by:
+            self._trials.begin(items)
         if node.needed_by and node.subject in items:
             self.tracker.gate(node.subject, by_name=not all(waiting.is_barrier for waiting in node.needed_by))
         self.track(node.subject, items)
@@ -101,7 +96,10 @@ class Watcher:
         self.tracker.pump()
         if afresh and self.tracker.unready:
             self.tracker.catch_up()
-        self._check_steadiness()
+        if afresh:
+            self._trials.finish()
+        else:
+            self._trials.check()
         pending = self.pending
         coming = [item for item in pending if not self.tracker.is_going(item)]
         found = self._diagnosis.refresh(coming)
@@ -116,6 +114,8 @@ class Watcher:
     def explain(self) -> None:
         self._learn_secrets()
         self.tracker.finish()
+        if self.tracker.unready and not self._client.deadline.passed:
+            self._trials.expose_crashes()
         awaited, trouble_of = self.tracker.items, self.tracker.feeds.trouble_of
         troubled = [item for item in awaited if item.troubled]
         self._diagnosis.conclude([item for item in troubled if not (trouble_of(item) or self.tracker.is_going(item))])
@@ -145,22 +145,6 @@ class Watcher:
             if statuses.get(subject) is not decisive:
                 statuses[subject] = Status.FAILED if _is_hopeless(item) else Status.PENDING
         return statuses
-
-    def _check_steadiness(self) -> None:
-        """A container without a probe counts as ready for the moment between two crashes. Do not end on that moment."""
-        unready = self.tracker.unready
-        doubted = [item for item in unready if item.reason is Reason.UNSTEADY]
-        if doubted and self._unsteady.issuperset(doubted) and time.monotonic() < self._steady_at:
-            return
-        if len(doubted) == len(unready):
-            doubted = [item for item in self.tracker.items if self._has_usual_rule(item)]
-        if doubted:
-            self._steady_at = time.monotonic() + _STEADY_PAUSE
-            self._unsteady = self._steadiness.unsteady(doubted)
-            self.tracker.believe(doubted, but=self._unsteady)
-
-    def _has_usual_rule(self, item: Item) -> bool:
-        return self.tracker.judge.has_usual_rule(item) and not self.tracker.is_going(item)
 
     def _mark_unreadable(self, items: list[Item]) -> None:
         for item in items:

@@ -1,0 +1,68 @@
+"""Holds a workload on trial while a container without a probe may be crashing, so that no wait ends on that moment."""
+
+from __future__ import annotations
+
+import time
+
+from ..._base.deadline import Deadline
+from ..._base.reasons import Reason
+from ..._cluster.client import Client
+from ..explain.restarts import UNCHECKED, Doubt, Steadiness, may_be_unsteady
+from ..model import Item
+from .tracker import Tracker
+
+_PAUSE = 0.5  # between two looks at the Pods of a workload on trial
+_OVERTIME = 10.0  # after the deadline, for trials that are all that stands between the task and green
+
+
+class Trials:
+    def __init__(self, client: Client, tracker: Tracker) -> None:
+        self._deadline, self._tracker = client.deadline, tracker
+        self._steadiness = Steadiness(client)
+        self._doubts: dict[Item, Doubt] = {}
+        self._next_look_at = 0.0
+
+    def begin(self, items: list[Item]) -> None:
+        """For those that others wait for, before they are tracked: a moment between two crashes must open no gate."""
+        self._tracker.doubt([item for item in items if self._has_usual_rule(item) and may_be_unsteady(item)])
+
+    def check(self) -> None:
+        """Any other workload is tried once all seems ready, which takes one list of Pods for a whole namespace."""
+        unready = self._tracker.unready
+        on_trial = [item for item in unready if item.reason is Reason.UNSTEADY]
+        if on_trial and all(item in self._doubts for item in on_trial) and time.monotonic() < self._next_look_at:
+            return
+        self._try(self._seemingly_ready() if len(on_trial) == len(unready) else on_trial)
+
+    def finish(self) -> None:
+        """At the deadline. A first start is neither failed for being late nor passed in silence."""
+        overtime = Deadline(_OVERTIME if self._deadline.seconds else 0)
+        self._try(self._seemingly_ready())
+        while self._only_first_starts_remain() and not overtime.passed:
+            overtime.sleep(_PAUSE)
+            self._try(self._seemingly_ready())
+        if self._only_first_starts_remain():
+            for item in self._doubts:
+                item.warn(UNCHECKED.format(why="it has only just started", step="Raise wait_timeout"))
+            self._tracker.believe(list(self._doubts), but=())
+
+    def expose_crashes(self) -> None:
+        """When a failure ends the wait early. What has merely just started is no part of that failure."""
+        doubts = self._steadiness.doubts(self._seemingly_ready())
+        crashed = [item for item, doubt in doubts.items() if doubt is Doubt.CRASHED]
+        self._tracker.believe(crashed, but=set(crashed))
+
+    def _try(self, items: list[Item]) -> None:
+        self._next_look_at = time.monotonic() + _PAUSE
+        self._doubts = self._steadiness.doubts(items)
+        self._tracker.believe(items, but=self._doubts)
+
+    def _only_first_starts_remain(self) -> bool:
+        return {self._doubts.get(item) for item in self._tracker.unready} == {Doubt.UNTRIED}
+
+    def _seemingly_ready(self) -> list[Item]:
+        items = (item for item in self._tracker.items if not item.troubled or item.reason is Reason.UNSTEADY)
+        return list(filter(self._has_usual_rule, items))
+
+    def _has_usual_rule(self, item: Item) -> bool:
+        return self._tracker.judge.has_usual_rule(item) and not self._tracker.is_going(item)

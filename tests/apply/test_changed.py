@@ -199,8 +199,7 @@ def test_defaults_inside_atomic_values_cost_no_dry_run_and_hide_no_drift(space):
 def test_requests_of_an_unchanged_run_grow_with_kinds_and_namespaces_not_with_objects(space):
     for services in (6, 24):
         documents = manifests.viya_shaped(services)
-        # Past the gateway, where the last read of its wait might arrive late and be counted for the next run.
-        space.apply(*documents, kubeconfig=space.cluster.config()).ok()
+        space.apply(*documents).ok()
         assert not space.apply(*documents).ok().changed
         assert len(space.gateway.requests) == 13, space.gateway.requests  # the version, 5 API groups and 7 kinds
 

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import re
+import secrets
 import select
 import socket
 import ssl
@@ -96,7 +97,7 @@ class Gateway:
         self.requests, self.faults = [], []
         self.connections = self.in_flight = self.most_in_flight = 0
         self.accepts = lambda authorization: True
-        self._lock = threading.Lock()
+        self._lock, self._ended = threading.Lock(), set()
         gateway, trust = self, ssl.create_default_context(cafile=cluster.ca_file)
         trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
 
@@ -137,6 +138,8 @@ class Gateway:
                 self.sent = self.body()
                 if not gateway.accepts(self.headers.get("Authorization")):
                     return status(401, "Unauthorized")(self)
+                if self.command == "GET" and self.headers.get("Authorization") in gateway._ended:
+                    return self.forward()
                 fault = gateway._note(f"{self.command} {self.path}")
                 return fault.respond(self) if fault else self.forward()
 
@@ -148,6 +151,18 @@ class Gateway:
 
     def close(self):
         self._server.__exit__()
+
+    @contextlib.contextmanager
+    def one_task(self):
+        """Gives a kubeconfig for it. In real use its threads end with its process; here their reads would count for the
+        next task, and use up its faults.
+        """
+        token = f"task-{secrets.token_hex(4)}"
+        self.requests.clear()
+        try:
+            yield json.loads(json.dumps(self.kubeconfig).replace('"token": "any"', f'"token": "{token}"'))
+        finally:
+            self._ended.add(f"Bearer {token}")
 
     def inject(self, pattern, respond, times=float("inf")):
         """The pattern is searched for in `METHOD /path?query`."""

@@ -75,12 +75,12 @@ class Space:
             self.delete("customresourcedefinitions", f"widgets.{self.group}")
 
     def apply(self, *documents, **params):
-        self.gateway.requests.clear()
-        return tasks.apply(*documents, **{"kubeconfig": self.gateway.kubeconfig, "namespace": self.name, **params})
+        with self.gateway.one_task() as kubeconfig:
+            return tasks.apply(*documents, **{"kubeconfig": kubeconfig, "namespace": self.name, **params})
 
     def wait(self, *documents, **params):
-        self.gateway.requests.clear()
-        return tasks.wait(*documents, **{"kubeconfig": self.gateway.kubeconfig, "namespace": self.name, **params})
+        with self.gateway.one_task() as kubeconfig:
+            return tasks.wait(*documents, **{"kubeconfig": kubeconfig, "namespace": self.name, **params})
 
     @property
     def writes(self):

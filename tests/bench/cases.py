@@ -142,7 +142,7 @@ def tail(tables, rounds):
     with on_fresh_cluster() as tools, ThreadPoolExecutor() as pool:
         api, manifest = (
             tools.cluster.api,
-            tools.save([*manifests.viya_shaped(), o.service("door", type="LoadBalancer")]),
+            tools.save([*manifests.viya_shaped(), o.service("door", type="LoadBalancer", selector={"app": "app-0"})]),
         )
         for _ in range(rounds):
             namespace = tools.new_namespace()

@@ -36,7 +36,8 @@ def test_failed_change_is_undone_and_the_old_manifest_is_unchanged(space):
     )
     assert ("That is ready again." in result.msg, result.rollback["outcome"]) == (True, "undone")
     assert result.progress[result.progress.index(result.plan[0]) - 1].startswith("before the rollback")
-    [clock] = [line.split()[0] for line in result.progress if line.endswith("rolling back")]
+    [(clock, said)] = [line.split(" ", 1) for line in result.progress if "rolling back" in line]
+    assert said == f"rolling back, because of Job {n}/migrate"
     assert clock != "0:00"  # it goes on from the Job's failure
     assert [entry["object"].split()[0] for entry in result.rollback["kept"]] == ["PersistentVolumeClaim", "Job"]
     assert space.apply(*good(), **{**ON, "prune": False}).ok().actions == ["unchanged"] * 4

@@ -62,6 +62,19 @@ def test_rehearsal_refuses_just_the_slips_that_this_helm_does_and_the_others_are
         assert ('unknown field "dta"' if slip == "misspelt" else "env[1]") in warning
 
 
+def test_helm_4_patches_a_release_of_helm_3_and_so_drops_an_unknown_field(space, tmp_path):
+    helm = Releases(space, tmp_path, "3 then 4")
+    helm.give(o.config_map("ours", a="1")).ok()
+    result = helm.give({**o.config_map("ours", a="2"), "dta": {}}, rehearse=True).ok()
+    assert space.get("configmaps", "ours")["data"] == {"a": "2"}
+    assert any('the API server warns: unknown field "dta"' in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("template", ['{{ fail "no" }}', json.dumps(o.service(type="Odd"))], ids=["render", "write"])
+def test_failed_first_install_is_not_called_an_upgrade(helm, template):
+    assert "helm install failed" in helm(own_chart(helm.folder / "first", template)).error()
+
+
 def test_failed_upgrade_goes_back_to_the_last_good_revision(helm):
     space, careful = helm.space, {"rollback": True, "wait": True, "give_up_after": 8}
 

@@ -18,7 +18,10 @@ def clip(text: str, most: int) -> str:
     """Cut from the middle: Kubernetes' messages name the thing first and the cause last."""
     if len(text) <= most:
         return text
-    return f"{text[: most // 2]} ... {text[-(most // 2 - 5) :]}"
+    start, end = text[: most // 2], text[-(most // 2 - 5) :]
+    # Half a word is dropped, unless it is long enough to be much of a name or a path.
+    start, end = re.sub(r" \S{0,20}$", "", start), re.sub(r"^\S{0,20} ", "", end)
+    return f"{start} ... {end}"
 
 
 def count(number: int, noun: str) -> str:

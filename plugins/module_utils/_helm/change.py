@@ -130,6 +130,7 @@ class ReleaseChange:
         number = self._history[-1].number + 1 if self._history else 1
         held_hooks = hooks.held_back(scene, chart.rendered, verb)
         how = Writing(
+            verb=verb,
             labels={**self._labels(verb), CHART_LABEL: inputs.digest(release, chart, number)},
             wait=bool(held_hooks),
             force=settlement.force,

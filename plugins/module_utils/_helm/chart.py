@@ -20,7 +20,7 @@ from .dependencies import with_dependencies
 from .download import download
 from .program import Helm
 from .releases import HelmRelease
-from .revisions import ChartIdentity, manifest_with_hooks
+from .revisions import ChartIdentity, chart_of, manifest_with_hooks
 
 _SOURCE = re.compile(r"(?m)^# Source: (.*)$")
 _IN_CRDS = re.compile(r"([^/]+(/charts/[^/]+)*/)?crds/")
@@ -30,8 +30,10 @@ _ALWAYS_VALIDATES = (1, 27)  # in an older Kubernetes that can be switched off
 class Chart:
     """Not with cached_property, which before Python 3.12 would let only one release at a time do its work."""
 
-    def __init__(self, helm: Helm, release: HelmRelease, cluster: Cluster, installed: ChartIdentity) -> None:
+    def __init__(self, helm: Helm, release: HelmRelease, cluster: Cluster, stored: Object) -> None:
+        """`stored` is the installed revision, or empty."""
         self._helm, self._release, self._client = helm, release, cluster.client
+        self._verb, installed = "upgrade" if stored else "install", chart_of(stored)
         self._path = ""
         self._rendered: list[Object] | None = None
         self._crds: list[Object] | None = None
@@ -96,12 +98,12 @@ class Chart:
         trial = helm.rehearse(release, self.path, validate=True)
         if not trial.code:
             return objects_in(manifest_with_hooks(json.loads(trial.output)), release)
-        if explain("upgrade", trial.errors, release, ()).reason is Reason.NOT_SERVED:
+        if explain(self._verb, trial.errors, release, ()).reason is Reason.NOT_SERVED:
             # The kind comes with the chart, or with one that it needs.
             return objects_in(self._template(post_rendered=True), release)
         with contextlib.suppress(ConvoyError):  # only so that the error can name them
             helm.learn_names(release, map(ref_of, objects_in(self._template(), release)))
-        raise helm.failure("upgrade", trial, release)
+        raise helm.failure(self._verb, trial, release)
 
     def _server_validates(self, objects: list[Object]) -> bool:
         version = tuple(map(int, re.findall(r"\d+", self._client.version)[:2]))

@@ -53,7 +53,7 @@ class Installer:
         if release.absent:
             scene.note(action=self._remove(installed) if installed else Action.UNCHANGED)
             return
-        chart = Chart(scene.helm, release, scene.cluster, revisions.chart_of(installed.stored if installed else {}))
+        chart = Chart(scene.helm, release, scene.cluster, installed.stored if installed else {})
         if not (installed and upkeep.keep(scene, chart, installed)):
             ReleaseChange(scene, chart, history, installed).make(self.escort)
 

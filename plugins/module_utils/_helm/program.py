@@ -39,6 +39,7 @@ class Program(NamedTuple):
 class Writing(NamedTuple):
     """How an install or upgrade is to be run, beyond what the release says."""
 
+    verb: str  # install or upgrade, as Helm will treat it
     labels: Mapping[str, str]
     wait: bool
     force: bool
@@ -128,7 +129,7 @@ class Helm:
         flags = [*_switches(wanted), *labels, *self._adopting(release), *rendering]
         done = self.attempt(release, [*command, release.name, chart, "--values=-", self._timeout(), *flags], env)
         if done.code:
-            raise self.failure(command[0], done, release)
+            raise self.failure(how.verb, done, release)
         return [self.without_values(warning, release) for warning in warnings_in(done.errors)]
 
     def rollback(self, release: HelmRelease, revision: int) -> None:

@@ -44,7 +44,8 @@ def rehearse(scene: Scene, rendered: list[Object], crds: list[Object], verb: str
         said = [replace(cause, text=scene.helm.without_values(cause.text, release)) for cause in dict.fromkeys(causes)]
         scene.note(objections=tuple(said))
         raise ConvoyError(
-            f"The rehearsal of Release {release} has failed, so it was not written.", "Remove the other causes."
+            f"The rehearsal of Release {release} has failed, so it was not written.",
+            "Mend the causes that follow, and run again.",
         )
 
 

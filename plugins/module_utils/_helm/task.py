@@ -171,7 +171,7 @@ def _of_conflicts(release: HelmRelease) -> Iterator[str]:
     if release.outcome.unchecked:
         yield (
             f"Release {release}: conflicts in {some(map(str, release.outcome.unchecked))} could not be checked, "
-            "since the API server refused a dry run. With rehearse: true the task says why, and stops there."
+            "since the API server refused a dry run. With rehearse: true the task says why before it writes."
         )
 
 

@@ -82,7 +82,7 @@ _KNOWN = (
         "If it is a new one, update Kubernetes or the CRD.",
     ),
     _Known(0, "expected string|into Go .* of type string", "Quote the value."),
-    _Known(0, "expected numeric|into Go .* of type u?int", "Give a number. Remove the quotes, or pass it through int."),
+    _Known(0, "expected numeric|into Go .* of type u?int", "Give a number, with no quotes. In Jinja, use | int."),
 )
 
 

@@ -86,7 +86,7 @@ class _Rollback:
         undoing.refusal = why_not_after(self._cluster.client, jobs)
         if undoing.refusal or not changed:
             return
-        self._task.progress.say("rolling back")
+        self._task.progress.say(f"rolling back, because of {some(str(item.ref) for item in _culprits(items))}")
         restored = self._restore([item for item in changed if item not in now])
         is_in_use = any(ref.type in WORKLOADS for ref in undoing.kept)
         self._remove([replace(item, live=live) for item, live in now.items() if live], is_in_use)
@@ -144,6 +144,12 @@ class _Rollback:
     def _run(self, graph: Graph, work: Work, stake: Stake) -> None:
         with self._task.watching(self._cluster, stake, [node.subject for node in graph]) as sight:
             self._task.run(self._cluster, graph, work, Watcher(sight), Policy(), "back")
+
+
+def _culprits(items: list[Item]) -> list[Item]:
+    """Beside a failure, others are merely still starting."""
+    failed = [item for item in items if item.status is Status.FAILED]
+    return failed or [item for item in items if item.troubled and not item.is_held]
 
 
 def _afresh(item: Item) -> Item:

@@ -358,7 +358,7 @@ def test_gate_that_opens_on_an_assumption_says_so(space):
 
 def test_pod_that_needs_what_is_held_behind_it(real):
     job = o.job(envFrom=[{"configMapRef": {"name": "settings"}}])
-    message = real.apply(job, in_wave(o.config_map(), 1), sync_waves=True, wait_timeout=12).error()
+    message = real.apply(job, in_wave(o.config_map(), 1), sync_waves=True, give_up_after=6).error()
     assert f"ConfigMap {real.name}/settings is in this task but is held back" in message
 
 

@@ -53,7 +53,7 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_secret_from_outside_the_batch(real, way):
     real.create("secrets", o.secret(PASSWORD=CANARY))
-    result = real.apply(WAYS[way], wait_timeout=15 if "probe" in way else 60)
+    result = real.apply(WAYS[way], give_up_after=6 if "probe" in way else None)
     assert "it is [hidden]" in result.error()
     assert CANARY not in result.all_text
 
@@ -96,5 +96,5 @@ def test_secret_in_a_sub_path_is_masked(real):
     real.create("secrets", o.secret(PASSWORD=f"/{CANARY}"))
     mount = o.mounting({"emptyDir": {}})
     mount["volumeMounts"][0]["subPathExpr"] = "$(PASSWORD)"
-    result = real.apply(o.job(script="true", **FROM_ENV, **mount), wait_timeout=10)
+    result = real.apply(o.job(script="true", **FROM_ENV, **mount), give_up_after=6)
     assert ("[hidden]" in result.error(), CANARY in result.all_text) == (True, False)

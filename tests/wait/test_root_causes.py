@@ -172,14 +172,15 @@ def test_wait_alone_masks_the_secrets_that_the_container_was_given(real):
 
 def test_only_the_current_replica_set_is_blamed(real):
     real.apply(o.deployment(image="absent:1", imagePullPolicy="Never"), wait_timeout=2).error()
-    message = real.apply(o.deployment(envFrom=[{"secretRef": {"name": "db"}}]), wait_timeout=6).error()
+    message = real.apply(o.deployment(envFrom=[{"secretRef": {"name": "db"}}]), give_up_after=6).error()
     assert "/db does not exist" in message
     assert "absent:1" not in message
 
 
 def test_stateful_set_stuck_on_its_old_broken_pod(real):
-    real.apply(o.workload("StatefulSet", "db", **UNREADY), wait_timeout=2).error()
-    assert "delete pod db-0" in real.apply(o.workload("StatefulSet", "db"), wait_timeout=3).error()
+    real.apply(o.workload("StatefulSet", "db", **UNREADY), wait=False).ok()
+    until(lambda: real.get("pods", "db-0"))
+    assert "delete pod db-0" in real.apply(o.workload("StatefulSet", "db"), give_up_after=6).error()
 
 
 def test_old_pod_that_is_shutting_down_does_not_block_its_stateful_set(real):
@@ -197,7 +198,7 @@ def test_old_pod_that_is_shutting_down_does_not_block_its_stateful_set(real):
 
 def test_diagnosis_survives_a_403(real):
     user = real.user_with(("deployments replicasets pods", "*"))
-    message = real.apply(o.deployment(script="exit 5", **UNREADY), wait_timeout=8, **user).error()
+    message = real.apply(o.deployment(script="exit 5", **UNREADY), give_up_after=6, **user).error()
     assert "exit code 5" in message
     assert "may not read events, Pod logs" in message
 

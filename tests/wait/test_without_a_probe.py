@@ -23,7 +23,8 @@ def report_start(space, in_seconds, restarts):
 
 
 def test_container_without_a_probe_that_crashes_at_once_is_not_green(real):
-    result = real.apply(*(o.deployment(f"web-{n}", script="exit 1") for n in range(3)), wait_timeout=8)
+    crashing = (o.deployment(f"web-{n}", script="exit 1") for n in range(3))
+    result = real.apply(*crashing, give_up_after=6, wait_timeout=300)
     assert (result.summary["ready"], "exit code 1" in result.error()) == (0, True)
 
 

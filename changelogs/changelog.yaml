@@ -98,6 +98,8 @@ releases:
         - helm_batch - a failed hook comes with its log, even if Helm deletes it.
         - helm_batch - a reinstall after ``helm uninstall --keep-history`` is not
           upgraded again by the next run.
+        - helm_batch - a release with an object that has failed for good is red at
+          once, without waiting for its other objects.
         - helm_batch - a release that another ``needs`` no longer counts as ready
           between two crashes of a container without a probe.
         - helm_batch - a release with ``repo`` no longer fails with "no cached repo

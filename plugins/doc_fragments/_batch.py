@@ -164,6 +164,7 @@ options:
   wait_timeout:
     description:
       - One deadline in seconds for the whole task, retries and waiting included.
+      - A container without a readiness probe that starts just before it is watched for up to 10 seconds more.
       - With V(0), each object is tried once and judged as it stands.
     type: int
     default: 300

@@ -181,3 +181,12 @@ def test_broken_aggregated_api_breaks_only_its_own_kinds(own_space):
     assert not any("/apis" in line for line in space.gateway.requests)
     for state in ("present", "absent"):  # unavailable is not the same as absent
         assert "HTTP 503" in space.apply(o.widget(space.group), state=state, wait_timeout=4).error()
+
+
+@pytest.mark.parametrize(
+    "document",
+    [o.service(ports=[{"port": "http"}]), o.deployment(ports=[{"containerPort": "http"}])],
+    ids=["Service", "Pod"],
+)
+def test_name_in_place_of_a_port_number_gets_advice_that_fits(space, document):
+    assert "Next: Give the port's number" in space.apply(document).error()

@@ -72,7 +72,14 @@ def test_helm_4_patches_a_release_of_helm_3_and_so_drops_an_unknown_field(space,
 
 @pytest.mark.parametrize("template", ['{{ fail "no" }}', json.dumps(o.service(type="Odd"))], ids=["render", "write"])
 def test_failed_first_install_is_not_called_an_upgrade(helm, template):
-    assert "helm install failed" in helm(own_chart(helm.folder / "first", template)).error()
+    message = helm(own_chart(helm.folder / "first", template)).error()
+    assert ("1 could not be deployed after" in message, "helm install failed" in message) == (True, True)
+
+
+def test_release_with_an_object_that_has_failed_for_good_is_awaited_no_longer(space, tmp_path):
+    helm = Releases(space, tmp_path, "4")
+    result = helm.give(o.job(exit_code=3), o.deployment(delay=3000), wait=True, wait_timeout=120)
+    assert ("exit code 3" in result.error(), "Deployment" in result.msg) == (True, False)
 
 
 def test_failed_upgrade_goes_back_to_the_last_good_revision(helm):
@@ -86,6 +93,8 @@ def test_failed_upgrade_goes_back_to_the_last_good_revision(helm):
     helm.give(*version("1", "simulated"), wait=True).ok()
     result = helm.give(*version("2", "none"), **careful)
     assert f"Rolled back: restored Release {space.name}/app. That is ready again." in result.error()
+    assert any(line.endswith(f"rolling back Release {space.name}/app") for line in result.progress)
+    assert result.progress[result.progress.index(result.plan[0]) - 1].startswith("before the rollback")
     assert space.get("configmaps", "settings")["data"] == {"a": "1"}
     assert outcomes(helm.give(*version("1", "simulated"), wait=True).ok()) == [("unchanged", 3)]
     result = helm.give(*version("3", "none"), hook(o.job(), "pre-upgrade"), **careful)

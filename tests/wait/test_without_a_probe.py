@@ -1,20 +1,27 @@
 """Kubernetes calls a container without a readiness probe ready whenever it runs, even if it is about to crash."""
 
+import json
 import time
 
 import pytest
 
 from lab.api import until
 from support import objects as o
+from support.helm_runs import Releases, own_chart
 
 SLOW = o.deployment("slow", delay=1000)
+FAILING = o.job(exit_code=3)
 LATER = 3600  # a start that lies ahead is one that has only just happened, however slow this machine is
+
+
+def stamp(in_seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + in_seconds))
 
 
 def report_start(space, in_seconds, restarts):
     """As a node would, of the container of `web`. Those of the simulated node have been running for years."""
     [pod] = space.list("pods")
-    started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + in_seconds))
+    started = stamp(in_seconds)
     state = {"running": {"startedAt": started}}
     status = {**pod["status"]["containerStatuses"][0], "state": state, "restartCount": restarts}
     if restarts:
@@ -64,11 +71,35 @@ def test_start_that_there_is_no_time_to_watch_is_told(space):
 
 @pytest.mark.parametrize(
     ("other", "wait_timeout", "restarts"),
-    [(SLOW, 3, 0), (SLOW, 3, 2), (o.job(exit_code=3), 300, 2)],
-    ids=["first start at the timeout", "restart at the timeout", "restart at a failure"],
+    [(SLOW, 3, 0), (SLOW, 3, 2), (FAILING, 300, 0), (FAILING, 300, 2)],
+    ids=["first start at the timeout", "restart at the timeout", "first start at a failure", "restart at a failure"],
 )
 def test_it_is_not_listed_as_ready_because_something_else_is_red(space, other, wait_timeout, restarts):
     space.apply(o.deployment()).ok()
     report_start(space, LATER, restarts)
     result = space.apply(o.deployment(), other, wait_timeout=wait_timeout)
     assert (result.summary["ready"], "web crashes" in result.error()) == (0, bool(restarts))
+
+
+@pytest.mark.parametrize("bad", [FAILING, o.service(type="Odd")], ids=["failed", "refused"])
+def test_release_gets_its_whole_trial_beside_one_that_is_lost(space, tmp_path, bad):
+    helm = Releases(space, tmp_path, "4")
+    good = own_chart(tmp_path / "good", json.dumps(o.deployment()))
+    lost = own_chart(tmp_path / "lost", f"{json.dumps(bad)}\n---\n{json.dumps(o.job('slow', delay=1000))}")
+    helm(good).ok()
+    report_start(space, 8, restarts=0)
+    result = helm(good, lost, wait_timeout=3000, rollback=True)
+    assert [release["status"] for release in result.releases] == ["ready", "failed"]
+    [pod] = [pod for pod in space.list("pods") if pod["metadata"]["labels"].get("app") == "web"]
+    assert pod["status"]["containerStatuses"][0]["state"]["running"]["startedAt"] < stamp(0)
+
+
+def test_gate_that_is_on_trial_at_the_timeout_is_named(space):
+    space.apply(o.deployment()).ok()
+    report_start(space, LATER, restarts=0)
+    behind = o.config_map()
+    behind["metadata"]["annotations"] = {
+        "config.kubernetes.io/depends-on": f"apps/namespaces/{space.name}/Deployment/web"
+    }
+    result = space.apply(o.deployment(), behind, wait_timeout=2)
+    assert ("web is not ready: a container without" in result.error(), result.summary["skipped"]) == (True, 1)

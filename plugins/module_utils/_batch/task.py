@@ -90,7 +90,7 @@ class Task:
         """What a Watcher is made from, for one run of the loop."""
         with Feeds(cluster, self._wake) as feeds:
             tracker = Tracker(cluster.client, Judge(cluster.client, self.wishes, items), feeds, stake)
-            yield Sight(cluster.client, tracker, self.redactor, items, self.options.fail_fast, self.options.give_up)
+            yield Sight(cluster.client, tracker, self.redactor, items, self.options.give_up)
 
     def run(self, cluster: Cluster, graph: Graph, work: Work, watcher: Watcher, policy: Policy, goal: str) -> None:
         """`goal` is the word for a node that needs no more waiting."""

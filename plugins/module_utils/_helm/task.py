@@ -13,7 +13,7 @@ from .._base.objects import Object, Ref
 from .._base.words import some
 from .._batch.loop.loop import Policy
 from .._batch.model import Action, Document, Field, Item, Origin, Status
-from .._batch.report.undoing import Undoing
+from .._batch.report.undoing import BEFORE_THE_ROLLBACK, Undoing
 from .._batch.task import Task, perform
 from .._batch.wait.tracker import Stake
 from .._cluster.client import Client
@@ -37,7 +37,7 @@ def _work(task: Task) -> None:
     revisions.require_known_driver(call.env)
     program = find_helm(params["binary_path"], call.env)
     task.options = replace(task.options, fail_fast=False)  # one failing release does not cut the others short
-    task.outcome.with_objects, task.outcome.verb, task.outcome.noun = False, "installed or removed", "release"
+    task.outcome.with_objects, task.outcome.noun = False, "release"
     options = Options(
         call.check_mode,
         task.options.wait,
@@ -51,6 +51,8 @@ def _work(task: Task) -> None:
         namespace = params.get("namespace") or cluster.client.connection.namespace
         defaults = {"namespace": namespace, "drift": params["drift"], "upgrade_crds": params["upgrade_crds"]}
         releases = read_releases(params["releases"], defaults, call.env)
+        verbs = {"removed" if release.absent else "deployed" for release in releases}
+        task.outcome.verb = " or ".join(sorted(verbs))
         for release in releases:
             redactor.learn_values([release.values, release.login])
         _run(task, cluster, helm, releases, options)
@@ -82,6 +84,8 @@ def _roll_back(task: Task, cluster: Cluster, program: Program, releases: list[He
     undoing = task.outcome.undoing = Undoing()
     made = (one for one in troubled if not one.absent and one.outcome.revision > one.outcome.found)
     going = [replace(one, undoes=one.outcome, after=[], outcome=ReleaseOutcome()) for one in made]
+    if returning := [f"Release {one}" for one in going if one.undoes and one.undoes.last_good]:
+        task.progress.say(f"rolling back {some(returning)}")
     second, cluster = task.anew(cluster)
     with helm_for(program, cluster.client.connection, cluster.deadline, task.redactor) as helm:
         _run(second, cluster, helm, going, options)
@@ -115,6 +119,8 @@ def _report(task: Task, releases: list[HelmRelease]) -> None:
     task.outcome.tally = "; ".join(f"{release} {_record(release)['action']}" for release in releases) or "No releases."
     task.outcome.extra["plan"] = task.redactor.mask_all(_plan(task, changed))
     if tell := task.call.progress:
+        if changed and task.outcome.undoing and task.outcome.undoing.outcome != "skipped":
+            tell(BEFORE_THE_ROLLBACK)
         for line in task.outcome.extra["plan"]:
             tell(line)
     for key in ("taken", "left", "drift"):

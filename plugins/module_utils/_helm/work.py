@@ -88,7 +88,8 @@ class ReleaseWatcher(Watcher):
         super().__init__(sight)
         self._work, self._wait, self._check_mode, self._say = work, options.wait, options.check_mode, say
         self._unhinted = {release for release in releases if release.wait_before_hooks is None}
-        self._unrefused = list(releases)
+        self._releases = releases
+        self._refused: set[HelmRelease] = set()
         self._early: dict[HelmRelease, list[Item]] = {}
         self._looked_at: dict[HelmRelease, float] = {}
 
@@ -99,6 +100,10 @@ class ReleaseWatcher(Watcher):
             if all(item.status is not Status.PENDING for item in self._early.get(release, ())):
                 return True
         return False
+
+    @property
+    def refused(self) -> set[Any]:
+        return self._refused
 
     def items_of(self, node: Node) -> list[Item]:
         """Check mode waits for nothing."""
@@ -148,10 +153,11 @@ class ReleaseWatcher(Watcher):
         self._looked_at[release] = time.monotonic()
 
     def _follow_refused(self) -> None:
-        for release in [release for release in self._unrefused if release.outcome.action is Action.FAILED]:
-            self._unrefused.remove(release)
-            self._drop_early(release)
-            self._follow_for_causes(release, list(release.outcome.items) if self._wait else [])
+        for release in self._releases:
+            if release.outcome.action is Action.FAILED and release not in self._refused:
+                self._refused.add(release)
+                self._drop_early(release)
+                self._follow_for_causes(release, list(release.outcome.items) if self._wait else [])
 
     def _follow_for_causes(self, release: HelmRelease, items: list[Item]) -> None:
         self.redactor.learn(item.document.body for item in items)

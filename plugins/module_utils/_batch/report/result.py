@@ -16,7 +16,7 @@ from ..options import ReportOptions
 from ..secrets import Redactor, scrub_refusal
 from . import failure, losses, plan, shown
 from .changes import Changes
-from .undoing import Undoing
+from .undoing import BEFORE_THE_ROLLBACK, Undoing
 
 _MOST_WARNINGS = 12
 # Go's words, which Python has since changed.
@@ -102,7 +102,7 @@ class TaskReport:
             lines += map(mask, plan.details(self._items, self._changes))
         if tell:
             if self._outcome.undoing and self._outcome.undoing.outcome != "skipped":
-                tell("before the rollback, this run had made these changes:")
+                tell(BEFORE_THE_ROLLBACK)
             for line in lines:
                 tell(line)
         else:

@@ -8,6 +8,7 @@ from ..._base.objects import Object, Ref
 from ..._base.words import clip, some
 from ..model import Item
 
+BEFORE_THE_ROLLBACK = "before the rollback, this run had made these changes:"
 _HEADS = {"undone": "Rolled back", "partial": "Rolled back in part", "failed": "The rollback failed"}
 _MOST_NAMES = 5
 

@@ -82,7 +82,16 @@ _KNOWN = (
         "If it is a new one, update Kubernetes or the CRD.",
     ),
     _Known(0, "expected string|into Go .* of type string", "Quote the value."),
-    _Known(0, "expected numeric|into Go .* of type u?int", "Give a number, with no quotes. In Jinja, use | int."),
+    _Known(
+        0,
+        r"[pP]ort: expected numeric|[pP]ort of type int",
+        "Give the port's number, with no quotes. Only a targetPort or a probe can refer to a port by its name.",
+    ),
+    _Known(
+        0,
+        "expected numeric|into Go .* of type u?int",
+        "Give a number, with no quotes. If Jinja gives it as text, add | int.",
+    ),
 )
 
 

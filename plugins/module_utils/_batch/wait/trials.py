@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 
 from ..._base.deadline import Deadline
 from ..._base.reasons import Reason
@@ -16,49 +17,54 @@ _OVERTIME = 10.0  # after the deadline, for trials that are all that stands betw
 
 
 class Trials:
-    def __init__(self, client: Client, tracker: Tracker) -> None:
-        self._deadline, self._tracker = client.deadline, tracker
+    def __init__(self, client: Client, tracker: Tracker, undecided: Callable[[list[Item]], list[Item]]) -> None:
+        """`undecided` leaves out the items that the loop no longer waits for, as they or their releases have failed."""
+        self._deadline, self._tracker, self._undecided = client.deadline, tracker, undecided
+        self._gates: set[Item] = set()
         self._steadiness = Steadiness(client)
         self._doubts: dict[Item, Doubt] = {}
         self._next_look_at = 0.0
 
     def begin(self, items: list[Item]) -> None:
         """For those that others wait for, before they are tracked: a moment between two crashes must open no gate."""
-        self._tracker.doubt([item for item in items if self._has_usual_rule(item) and may_be_unsteady(item)])
+        gates = [item for item in items if self._has_usual_rule(item) and may_be_unsteady(item)]
+        self._gates.update(gates)
+        self._tracker.doubt(gates)
 
     def check(self) -> None:
         """Any other workload is tried once all seems ready, which takes one list of Pods for a whole namespace."""
-        unready = self._tracker.unready
-        on_trial = [item for item in unready if item.reason is Reason.UNSTEADY]
+        awaited = self._undecided(self._tracker.unready)
+        on_trial = [item for item in awaited if item.reason is Reason.UNSTEADY]
         if on_trial and all(item in self._doubts for item in on_trial) and time.monotonic() < self._next_look_at:
             return
-        self._try(self._seemingly_ready() if len(on_trial) == len(unready) else on_trial)
+        self._try(self._undecided(self._seemingly_ready()) if len(on_trial) == len(awaited) else on_trial)
 
     def finish(self) -> None:
         """At the deadline. A first start is neither failed for being late nor passed in silence."""
         overtime = Deadline(_OVERTIME if self._deadline.seconds else 0)
         self._try(self._seemingly_ready())
-        while self._only_first_starts_remain() and not overtime.passed:
+        while self._last_first_starts() and not overtime.passed:
             overtime.sleep(_PAUSE)
             self._try(self._seemingly_ready())
-        if self._only_first_starts_remain():
-            for item in self._doubts:
-                item.warn(UNCHECKED.format(why="it has only just started", step="Raise wait_timeout"))
-            self._tracker.believe(list(self._doubts), but=())
+        unproven = self._last_first_starts()
+        for item in unproven:
+            item.warn(UNCHECKED.format(why="it has only just started", step="Raise wait_timeout"))
+        self._tracker.believe(unproven, but=())
 
-    def expose_crashes(self) -> None:
-        """When a failure ends the wait early. What has merely just started is no part of that failure."""
-        doubts = self._steadiness.doubts(self._seemingly_ready())
-        crashed = [item for item, doubt in doubts.items() if doubt is Doubt.CRASHED]
-        self._tracker.believe(crashed, but=set(crashed))
+    def break_off(self) -> None:
+        """When a failure ends the wait early. What is in doubt then must not be listed as ready."""
+        self._try(self._seemingly_ready())
 
     def _try(self, items: list[Item]) -> None:
         self._next_look_at = time.monotonic() + _PAUSE
         self._doubts = self._steadiness.doubts(items)
         self._tracker.believe(items, but=self._doubts)
 
-    def _only_first_starts_remain(self) -> bool:
-        return {self._doubts.get(item) for item in self._tracker.unready} == {Doubt.UNTRIED}
+    def _last_first_starts(self) -> list[Item]:
+        """Empty if anything else is awaited. For a gate it is too late: what it holds cannot be written now."""
+        awaited = self._undecided(self._tracker.unready)
+        are_last = all(self._doubts.get(item) is Doubt.UNTRIED and item not in self._gates for item in awaited)
+        return awaited if are_last else []
 
     def _seemingly_ready(self) -> list[Item]:
         items = (item for item in self._tracker.items if not item.troubled or item.reason is Reason.UNSTEADY)

@@ -22,7 +22,6 @@ class Sight(NamedTuple):
     tracker: Tracker
     redactor: Redactor
     batch: list[Item]
-    fail_fast: bool
     give_up: GiveUp
     rerun: Callable[[Item], str] = lambda job: "delete the Job and run again"  # how to get a failed Job to run again
 
@@ -32,9 +31,9 @@ class Watcher:
 
     def __init__(self, sight: Sight) -> None:
         self.tracker, self.redactor = sight.tracker, sight.redactor
-        self._client, self._fail_fast, self._batch = sight.client, sight.fail_fast, sight.batch
+        self._client, self._batch = sight.client, sight.batch
         self._diagnosis = Diagnosis(sight.client, sight.redactor, sight.batch, sight.rerun, bool(sight.give_up.seconds))
-        self._trials = Trials(sight.client, sight.tracker)
+        self._trials = Trials(sight.client, sight.tracker, self._undecided)
         self.giving_up = GivingUp(sight.client, sight.give_up) if sight.give_up.seconds else None
         self._subjects: dict[Item, Any] = {}
         self._troubled: dict[Any, Status] = {}  # by subject, as the loop last heard
@@ -57,6 +56,11 @@ class Watcher:
     def is_busy(self) -> bool:
         """Whether work is under way that no pending object stands for."""
         return False
+
+    @property
+    def refused(self) -> set[Any]:
+        """The subjects whose objects are followed only for what they can explain."""
+        return set()
 
     def items_of(self, node: Node) -> list[Item]:
         return [node.subject]
@@ -108,6 +112,8 @@ class Watcher:
             is_waiting = bool(pending) or any(item.status is Status.PENDING for item in self._batch)
             self.giving_up.consider(coming, going, found, self.is_busy or not is_waiting)
         self._mark_unreadable(pending)
+        if not afresh and any(map(_is_hopeless, pending)):  # that may have left only what seems ready
+            self._trials.check()
         earlier, self._troubled = self._troubled, self._by_subject(self.tracker.unready)
         return {**dict.fromkeys(earlier, Status.READY), **self._troubled}
 
@@ -115,7 +121,7 @@ class Watcher:
         self._learn_secrets()
         self.tracker.finish()
         if self.tracker.unready and not self._client.deadline.passed:
-            self._trials.expose_crashes()
+            self._trials.break_off()
         awaited, trouble_of = self.tracker.items, self.tracker.feeds.trouble_of
         troubled = [item for item in awaited if item.troubled]
         self._diagnosis.conclude([item for item in troubled if not (trouble_of(item) or self.tracker.is_going(item))])
@@ -137,14 +143,18 @@ class Watcher:
         self._unlearnt, self._has_looked = [], True
 
     def _by_subject(self, unready: list[Item]) -> dict[Any, Status]:
-        """Of a release, one object may have failed while another is still worth waiting for."""
-        decisive = Status.FAILED if self._fail_fast else Status.PENDING
+        """A release has failed as soon as one of its objects has."""
         statuses: dict[Any, Status] = {}
         for item in unready:
             subject = self._subjects.get(item, item)
-            if statuses.get(subject) is not decisive:
+            if statuses.get(subject) is not Status.FAILED:
                 statuses[subject] = Status.FAILED if _is_hopeless(item) else Status.PENDING
         return statuses
+
+    def _undecided(self, items: list[Item]) -> list[Item]:
+        failed = {self._subjects.get(item, item) for item in self.tracker.unready if _is_hopeless(item)}
+        lost = failed | self.refused
+        return [item for item in items if self._subjects.get(item, item) not in lost]
 
     def _mark_unreadable(self, items: list[Item]) -> None:
         for item in items:

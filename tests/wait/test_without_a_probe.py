@@ -84,9 +84,10 @@ def test_it_is_not_listed_as_ready_because_something_else_is_red(space, other, w
 @pytest.mark.parametrize("bad", [FAILING, o.service(type="Odd")], ids=["failed", "refused"])
 def test_release_gets_its_whole_trial_beside_one_that_is_lost(space, tmp_path, bad):
     helm = Releases(space, tmp_path, "4")
-    good = own_chart(tmp_path / "good", json.dumps(o.deployment()))
+    good = own_chart(tmp_path / "good", json.dumps(o.deployment(spec={"minReadySeconds": 8})))  # after the loss
     lost = own_chart(tmp_path / "lost", f"{json.dumps(bad)}\n---\n{json.dumps(o.job('slow', delay=1000))}")
-    helm(good).ok()
+    helm(good, wait=False).ok()
+    until(lambda: space.get("deployments", "web")["status"].get("readyReplicas"))
     report_start(space, 8, restarts=0)
     result = helm(good, lost, wait_timeout=3000, rollback=True)
     assert [release["status"] for release in result.releases] == ["ready", "failed"]

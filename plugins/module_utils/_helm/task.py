@@ -51,7 +51,7 @@ def _work(task: Task) -> None:
         namespace = params.get("namespace") or cluster.client.connection.namespace
         defaults = {"namespace": namespace, "drift": params["drift"], "upgrade_crds": params["upgrade_crds"]}
         releases = read_releases(params["releases"], defaults, call.env)
-        verbs = {"removed" if release.absent else "deployed" for release in releases}
+        verbs = {"removed" if release.absent else "installed" for release in releases}
         task.outcome.verb = " or ".join(sorted(verbs))
         for release in releases:
             redactor.learn_values([release.values, release.login])

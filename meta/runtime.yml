@@ -8,3 +8,5 @@ action_groups:
     - k8s_batch_apply
     - k8s_batch_wait
     - helm_batch
+    - stack
+    - stack_info

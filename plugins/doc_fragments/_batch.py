@@ -177,6 +177,10 @@ options:
       - Without it, what may still heal is awaited until O(wait_timeout).
     type: int
     version_added: 1.1.0
+"""
+
+    RULES = r"""
+options:
   wait_rules:
     description:
       - Your own readiness rules. They come before all others, and one with a name comes before one without.

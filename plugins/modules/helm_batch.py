@@ -18,6 +18,7 @@ description:
 extends_documentation_fragment:
   - convoy.k8s._batch
   - convoy.k8s._batch.waiting
+  - convoy.k8s._batch.rules
 attributes:
   check_mode:
     description: The chart is rendered against the server, and nothing is awaited.
@@ -53,12 +54,45 @@ options:
         description: The chart's version or a range, in quotes. By default the newest.
         type: raw
       values:
-        description: Merged over O(releases[].values_files). Together they replace the release's earlier values.
+        description: Merged over the files and templates. Together they replace the release's earlier values.
         type: dict
       values_files:
-        description: Files or URLs. On a local connection they are also looked for in C(files/), and may be vaulted.
+        description:
+          - Files or URLs. On a local connection they are also looked for in C(files/), and may be vaulted.
+          - They are never rendered, so one whose name ends in C(.j2) is refused.
         type: list
         elements: raw
+      values_templates:
+        description:
+          - Jinja templates of values, looked for in C(templates/) on the controller. They may be vaulted.
+          - They are merged over O(releases[].values_files). An entry may be a mapping, as in the option C(template) of
+            M(convoy.k8s.k8s_batch_apply).
+        type: list
+        elements: raw
+        version_added: 2.0.0
+      create_only:
+        description:
+          - Objects whose existing values are never overwritten or removed. They still gain new keys.
+          - A value of the release that goes into one stays as it is stored, so a password may be drawn for each run.
+            That holds from 8 characters on, and from 16 if it is only a part of a key's value.
+        type: list
+        elements: dict
+        version_added: 2.0.0
+        suboptions:
+          kind:
+            description: As C(Kind) or C(Kind.group).
+            type: str
+            required: true
+          name:
+            description: The object's name. By default all of that kind.
+            type: str
+      test:
+        description:
+          - Whether C(helm test) is run once the release is ready. Those that need the release wait for that too.
+          - The tests of a revision run until they have passed, and then no more.
+        type: bool
+        default: false
+        version_added: 2.0.0
       create_namespace:
         description: Whether to create the namespace.
         type: bool
@@ -149,6 +183,12 @@ options:
   namespace:
     description: The namespace for releases that name none. By default the context's.
     type: str
+  state:
+    description: With V(absent), all the releases are removed, whatever each says itself.
+    type: str
+    default: present
+    choices: [present, absent]
+    version_added: 2.0.0
   wait:
     description: Whether to wait until all is ready. A release that holds another back is always awaited.
     type: bool
@@ -167,31 +207,6 @@ options:
     type: str
     default: auto
     choices: [auto, take, fail]
-    version_added: 1.1.0
-  drift:
-    description:
-      - What to do about edits to the objects of a release that needs no upgrade.
-      - V(correct) names each object, field and manager, and puts the release's values back as far as O(on_conflict)
-        allows. It makes no revision and runs no hook. V(warn) only names them.
-      - V(fail) writes nothing and is red. It also stops an upgrade that would overwrite an edit.
-    type: str
-    default: correct
-    choices: [correct, fail, warn, ignore]
-    version_added: 1.1.0
-  upgrade_crds:
-    description:
-      - Whether a chart's C(crds/) are applied before the release, which Helm does only when it installs.
-      - A CRD never loses a version or field that stored objects use.
-      - With V(false), an install or upgrade warns if the cluster's differ.
-    type: bool
-    default: true
-    version_added: 1.1.0
-  reveal_values:
-    description:
-      - Whether a diff shows the rendered objects line by line.
-      - Secrets, values that also go into a Secret, and what looks like a credential are masked.
-    type: bool
-    default: false
     version_added: 1.1.0
   rehearse:
     description:
@@ -222,6 +237,38 @@ options:
       - Whether a release whose upgrade fails goes back to the last revision that was seen ready.
         The task is red all the same.
       - It does not once a Job or hook has completed since that revision, or if that would downgrade a CRD.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  rollback_despite:
+    description:
+      - Names of hooks and Jobs that change no data, and so do not stand in the way of O(rollback). V(*) stands for any
+        characters.
+    type: list
+    elements: str
+    version_added: 2.0.0
+  drift:
+    description:
+      - What to do about edits to the objects of a release that needs no upgrade.
+      - V(correct) names each object, field and manager, and puts the release's values back as far as O(on_conflict)
+        allows. It makes no revision and runs no hook. V(warn) only names them.
+      - V(fail) writes nothing and is red. It also stops an upgrade that would overwrite an edit.
+    type: str
+    default: correct
+    choices: [correct, fail, warn, ignore]
+    version_added: 1.1.0
+  upgrade_crds:
+    description:
+      - Whether a chart's C(crds/) are applied before the release, which Helm does only when it installs.
+      - A CRD never loses a version or field that stored objects use.
+      - With V(false), an install or upgrade warns if the cluster's differ.
+    type: bool
+    default: true
+    version_added: 1.1.0
+  reveal_values:
+    description:
+      - Whether a diff shows the rendered objects line by line.
+      - Secrets, values that also go into a Secret, and what looks like a credential are masked.
     type: bool
     default: false
     version_added: 1.1.0

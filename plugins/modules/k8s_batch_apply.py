@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - convoy.k8s._batch.input
   - convoy.k8s._batch.wait
   - convoy.k8s._batch.waiting
+  - convoy.k8s._batch.rules
 attributes:
   check_mode:
     description: Every write is a dry run on the server, and nothing is awaited.
@@ -29,7 +30,9 @@ attributes:
     support: full
 options:
   state:
-    description: V(patched) changes objects that exist and creates none. V(absent) deletes, in reverse order.
+    description:
+      - V(patched) changes objects that exist and creates none. V(absent) deletes, in reverse order.
+      - With V(absent), O(apply_set) alone names all members of that set, but for those with a mark for keeping.
     type: str
     default: present
     choices: [present, absent, patched]

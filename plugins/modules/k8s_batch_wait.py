@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - convoy.k8s._batch.input
   - convoy.k8s._batch.wait
   - convoy.k8s._batch.waiting
+  - convoy.k8s._batch.rules
 attributes:
   check_mode:
     description: The module waits in check mode too.

@@ -28,7 +28,7 @@ VARIABLES = [example for example in EXAMPLES if isinstance(example, dict) and se
 def test_no_example_is_left_out():
     assert [e for e in EXAMPLES if not isinstance(e, list) and e not in (*OPTIONS, *VARIABLES)] == []
     with_files = [page.stem for page in manual.PAGES if manual.files(page.stem)]
-    assert with_files == ["deploying", "installing", "many-clusters", "steps", "testing-playbooks", "viya"]
+    assert with_files == ["deploying", "installing", "many-clusters", "stacks", "steps", "testing-playbooks", "viya"]
 
 
 def test_tasks_and_options(own_cluster, tmp_path):

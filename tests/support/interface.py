@@ -78,7 +78,13 @@ def _marks():
     yield from (f"annotation {marks.entries_annotation(manager)}" for manager in ("convoy", "a manager"))
     yield from (
         f"record {name}"
-        for name in (f"{marks.SET_RECORD_PREFIX}NAME", marks.VIYA_RECORD, marks.VIYA_SITE_RECORD, STORAGE_RECORD)
+        for name in (
+            f"{marks.SET_RECORD_PREFIX}NAME",
+            f"{marks.STACK_RECORD_PREFIX}NAME",
+            marks.VIYA_RECORD,
+            marks.VIYA_SITE_RECORD,
+            STORAGE_RECORD,
+        )
     )
 
 

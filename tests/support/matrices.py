@@ -5,7 +5,10 @@ import re
 # By the start of a test's id, below tests/. One case of each matrix stays in `make test`.
 _MATRICES = (
     r"helm/test_\w+\.py::\w+\[(.*-)?3(-.*)?\]",  # Helm 3, which the cases "3 then 4" run too
-    r"both/test_\w+\.py::\w+\[(.*-)?helm 3(-.*)?\]",
+    r"(both|stack)/test_\w+\.py::\w+\[(.*-)?helm 3(-.*)?\]",
+    r"stack/test_undoing\.py::test_a_run_that_is_cut_off\w+\[(?!14\])",
+    r"stack/test_releases\.py::\w+\[all five\]",
+    r"stack/test_across_parts\.py::test_an_object_that_moves\w+\[.*giver first",
     r"ansible/test_install\.py::test_install_is_small_and_runs_the_commands_of_the_manual",
     r"both/test_differential\.py::\w+\[\d-[2-9]\]",
     r"apply/test_random_edits\.py::\w+\[\w+-[1-9]\]",

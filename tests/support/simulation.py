@@ -46,7 +46,7 @@ class Try:
 class World:
     """It is the loop's Work, Watch and Workers in one."""
 
-    verb, is_slow, lingers = "written", False, False
+    verb, lingers = "written", False
 
     def __init__(self, scripts, workers=4):
         self.scripts, self.now = scripts, 0.0
@@ -81,6 +81,9 @@ class World:
 
     def forget(self, node):
         self.heard.pop(node.subject, None)
+
+    def give_up(self, node):
+        self.scripts[node.subject] = Script(statuses={0: Status.FAILED})
 
     def look(self, afresh=False):
         self.heard = {subject: self._status(subject) for subject in self.heard}

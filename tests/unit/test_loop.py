@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.convoy.k8s.plugins.module_utils._base.objects import ref_of
 from ansible_collections.convoy.k8s.plugins.module_utils._engine.graph import directives, order
 from ansible_collections.convoy.k8s.plugins.module_utils._engine.graph.dependencies import Dependencies
-from ansible_collections.convoy.k8s.plugins.module_utils._engine.graph.nodes import Graph, Node, State, Until
+from ansible_collections.convoy.k8s.plugins.module_utils._engine.graph.nodes import Graph, Limit, Node, State, Until
 from ansible_collections.convoy.k8s.plugins.module_utils._engine.loop.loop import AFTER_REFUSAL, GRACE
 from ansible_collections.convoy.k8s.plugins.module_utils._engine.model import Desired, Document, Item, Origin, Status
 from ansible_collections.convoy.k8s.plugins.module_utils._engine.options import Waves
@@ -192,7 +192,7 @@ def check_writing(rng):
     (items, waves, edges), wait = random_batch(rng), rng.random() < 0.8
     dependencies = Dependencies(items, Waves.OF_ARGO)
     dependencies.hold_with_foundations()
-    graph = order.for_writing(dependencies, {}, wait)
+    graph = order.for_writing(Graph(), dependencies, {}, wait)
     free = [item for item in items if not graph.find(item).needs]
 
     def check(world, item):
@@ -232,3 +232,16 @@ def check_removal(rng):
                 assert other in world.heard
 
     run_randomly(rng, graph, [namespace, *items], check)
+
+
+def test_a_limit_counts_from_when_its_nodes_start():
+    graph = Graph()
+    first, quick, slow = (graph.add(Node(name)) for name in ("first", "quick", "slow"))
+    for node in (quick, slow):
+        graph.connect(node, first, Until.READY)
+    graph.limits += [Limit("quick", 5, [quick]), Limit("slow", 5, [slow])]
+    world = World(
+        {name: Script(statuses={at: Status.READY}) for name, at in (("first", 20), ("quick", 4), ("slow", 9))}
+    )
+    assert world.run(graph) == {"first": "READY", "quick": "READY", "slow": "FAILED"}
+    assert ([limit.is_exceeded for limit in graph.limits], round(world.now)) == ([False, True], 25)

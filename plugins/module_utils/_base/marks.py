@@ -13,6 +13,7 @@ LEFT_ANNOTATION = f"{_PREFIX}left"  # on that record, as JSON: [[apiVersion, kin
 CRDS_ANNOTATION = f"{_PREFIX}crds"  # on that record, as JSON: {"chart": digest, "generations": {CRD: number}}
 READY_LABEL = f"{_PREFIX}ready"  # on that record: the last revision that was seen ready, or 0
 MADE_LABEL = f"{_PREFIX}made"  # on that record: the last revision that we made
+STACK_LABEL = f"{_PREFIX}stack"  # on that record: the id of the stack that the release is a part of
 REMOVING_LABEL = f"{_PREFIX}removing"  # on that record, which stays until the release's objects are gone
 ALIVE_ANNOTATION = f"{_PREFIX}alive"  # on that record, while our helm is at work on it
 KEEP_MANAGER = "convoy-keep"  # of the annotation that makes one run of helm leave an object
@@ -21,6 +22,7 @@ CONFIG_ANNOTATION = f"{_PREFIX}config"  # on a workload, as JSON: {"KIND/NAME/KE
 RESTART_ANNOTATION = f"{_PREFIX}restarted-for"  # on its Pod template, once one of those has changed
 PROBE_LABEL = f"{_PREFIX}probe"
 SET_RECORD_PREFIX = "convoy-set-"
+STACK_RECORD_PREFIX = "convoy-stack-"
 VIYA_RECORD = "convoy-viya"
 VIYA_SITE_RECORD = "convoy-viya-site"
 
@@ -31,7 +33,7 @@ def is_ours(key: str) -> bool:
 
 def set_id(namespace: str, name: str) -> str:
     """Sets of one name in two namespaces are two sets, and may both reach into a third."""
-    return f"{name}-{hashlib.sha256(f'{namespace}/{name}'.encode()).hexdigest()[:10]}"
+    return f"{name[:52]}-{hashlib.sha256(f'{namespace}/{name}'.encode()).hexdigest()[:10]}"
 
 
 def entries_annotation(manager: str) -> str:

@@ -93,6 +93,10 @@ def epoch(timestamp: Any) -> float:
         return 0.0
 
 
+def as_timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
 def revision(obj: Object) -> int:
     """The resource version, which grows with every write to a kind; 0 where an API does not use numbers."""
     version = str(dig(obj, "metadata", "resourceVersion"))

@@ -5,10 +5,13 @@ plan to watch, and `task` strings passes of it together. docs/architecture.md fo
 """
 
 from .explain.evidence import logs_of
+from .explain.stale_pods import StalePod, StalePods
 from .graph.dependencies import kind_defined_by
-from .graph.identity import placed, promised_resources
-from .graph.nodes import Graph, Node, State, Until
-from .loop.ports import Attempt, Obstacle, Result
+from .graph.directives import references
+from .graph.identity import identify, placed, promised_resources, require_names
+from .graph.nodes import SLOW, Graph, Limit, Node, State, Until
+from .graph.order import by_stage
+from .loop.ports import Attempt, MixedWork, Obstacle, Result, Work
 from .model import (
     CHANGES,
     Act,
@@ -28,28 +31,45 @@ from .model import (
 )
 from .options import Context, Input, Manifests, OptionNames, Options, Rehearse, Waves
 from .plan.batch import Batch, is_autoscaler
+from .plan.cures import cure_for
 from .plan.deletion import HELM_POLICY, Circumstances, holds_data, is_container, obeying, plan_deletions, rule_on
-from .plan.holders import HELM, Holder, release_of
+from .plan.holders import HELM, SET_LABEL, Holder, release_of
 from .plan.refusals import UNKNOWN_FIELD, step_for
+from .plan.restarts import read_by
 from .plan.schemas import outline, schemas_of
 from .plan.selectors import SELECTOR, bringers, is_switched, would_cut_off
 from .plan.shared_fields import may_be_shared, shared_paths
 from .plan.unchanged import contradicted
-from .policy import Form, Policy, Restarts, UnknownFields, Writer
-from .read.documents import as_plain, rendered_document
+from .policy import Form, Policy, Restarts, UnknownFields, Writer, unused_rules
+from .read.documents import as_plain, noting_problems, read_input, refuse_input, rendered_document
 from .read.sources import Source, check_entry, gather, is_url, kustomize_command, read_path
-from .rehearse.rehearsal import examine
+from .rehearse.rehearsal import examine, is_an_update
+from .rehearse.trial import Trial
 from .report.failure import CauseReport
-from .report.report import FieldReport, Findings, ObjectReport, Part, Report
+from .report.report import FieldReport, Findings, ObjectReport, Report, Reporter, Section
 from .report.undoing import Undoing
+from .task.application import Application, needs_a_write
 from .task.applying import apply
+from .task.rehearsing import with_plan
 from .task.removing import remove
 from .task.restarting import behind_after_helm, restart_after_helm, restart_after_wait, tell_of_old_pods
-from .task.rollback import added_keys, secrets_read, why_keys_stay, why_not_after
+from .task.rollback import (
+    Rollback,
+    added_keys,
+    if_harmless,
+    matters,
+    roll_back,
+    secrets_read,
+    why_keys_stay,
+    why_not_after,
+)
 from .task.task import Task
-from .task.waiting import wait_for
+from .task.waiting import look_at, wait_for
+from .watch.idle_services import warn_of_idle_services
 from .watch.jobs import JobFollower
 from .watch.watcher import Watch, Watcher
+from .write.applier import Applier
+from .write.apply_set import ApplySet
 from .write.execute import unfulfilled
 from .write.stuck_pods import free_stuck_pods
 from .write.survey import with_live
@@ -60,9 +80,14 @@ __all__ = [
     "HELM",
     "HELM_POLICY",
     "SELECTOR",
+    "SET_LABEL",
+    "SLOW",
     "UNKNOWN_FIELD",
     "Act",
     "Action",
+    "Application",
+    "Applier",
+    "ApplySet",
     "Attempt",
     "Batch",
     "Cause",
@@ -83,7 +108,9 @@ __all__ = [
     "Item",
     "JobFollower",
     "Keep",
+    "Limit",
     "Manifests",
+    "MixedWork",
     "Mode",
     "Node",
     "ObjectReport",
@@ -92,35 +119,46 @@ __all__ = [
     "Options",
     "Origin",
     "Outcome",
-    "Part",
     "Policy",
     "Rehearse",
     "Report",
+    "Reporter",
     "Restarts",
     "Result",
+    "Rollback",
     "Ruling",
+    "Section",
     "Source",
+    "StalePod",
+    "StalePods",
     "State",
     "Status",
     "Task",
+    "Trial",
     "Undoing",
     "UnknownFields",
     "Until",
     "Watch",
     "Watcher",
     "Waves",
+    "Work",
     "Writer",
     "added_keys",
     "apply",
     "as_plain",
     "behind_after_helm",
     "bringers",
+    "by_stage",
     "check_entry",
     "contradicted",
+    "cure_for",
     "examine",
     "free_stuck_pods",
     "gather",
     "holds_data",
+    "identify",
+    "if_harmless",
+    "is_an_update",
     "is_autoscaler",
     "is_container",
     "is_switched",
@@ -128,18 +166,28 @@ __all__ = [
     "kind_defined_by",
     "kustomize_command",
     "logs_of",
+    "look_at",
+    "matters",
     "may_be_shared",
+    "needs_a_write",
+    "noting_problems",
     "obeying",
     "outline",
     "placed",
     "plan_deletions",
     "promised_resources",
+    "read_by",
+    "read_input",
     "read_path",
+    "references",
+    "refuse_input",
     "release_of",
     "remove",
     "rendered_document",
+    "require_names",
     "restart_after_helm",
     "restart_after_wait",
+    "roll_back",
     "rule_on",
     "schemas_of",
     "secrets_read",
@@ -147,9 +195,12 @@ __all__ = [
     "step_for",
     "tell_of_old_pods",
     "unfulfilled",
+    "unused_rules",
     "wait_for",
+    "warn_of_idle_services",
     "why_keys_stay",
     "why_not_after",
     "with_live",
+    "with_plan",
     "would_cut_off",
 ]

@@ -35,6 +35,8 @@ class OptionNames(NamedTuple):
     timeout: str = "wait_timeout"
     give_up_after: str = "give_up_after"
     drift: str = "drift"
+    prune_kinds: str = "prune_kinds"
+    rollback_despite: str = ""
 
 
 class Rehearse(Enum):
@@ -67,6 +69,7 @@ class Options:
     rehearse: Rehearse = Rehearse.UPDATES
     validate: bool = False  # nothing is written unless each object passes a dry run
     rollback: bool = False
+    rollback_despite: tuple[str, ...] = ()  # patterns for the names of Jobs and hooks that change no data
     prune_kinds: tuple[str, ...] = ()
     hidden_fields: tuple[Path, ...] = ()
     reveal_secrets: bool = False  # in whole objects

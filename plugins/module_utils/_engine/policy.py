@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -61,6 +61,11 @@ class Policy:
     spares_manifests: bool = False  # an inline document that has only ever added to one stays a patch
     hides_values: bool = False  # all of them, as those of a chart may be secret
     set_id: str = ""
+    create_only: Sequence[Object] = ()  # each with a kind, and perhaps a name
+    heir_of: frozenset[str] = frozenset()  # the sets, by id, and the releases whose objects may move here
+
+    def is_create_only(self, ref: Ref) -> bool:
+        return any(is_named_by(rule, ref) for rule in self.create_only)
 
     def may_recreate(self, ref: Ref) -> bool:
         return self.recreate or any(map(ref.is_a, self.recreate_kinds))
@@ -77,3 +82,16 @@ class Policy:
     @property
     def own_managers(self) -> tuple[str, ...]:
         return self.manager, self.patch_manager, self.inline_manager
+
+
+def is_named_by(rule: Object, ref: Ref) -> bool:
+    return ref.is_a(rule["kind"]) and rule.get("name") in (None, ref.name)
+
+
+def unused_rules(rules: Sequence[Object], refs: Collection[Ref]) -> list[str]:
+    """In words. A misspelt create_only would let each run overwrite the password."""
+    return [
+        f"{rule['kind']} {rule.get('name') or ''}".strip()
+        for rule in rules
+        if not any(is_named_by(rule, ref) for ref in refs)
+    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import json
 import re
 from collections.abc import Iterator
@@ -33,7 +34,7 @@ class Chart:
 
     def __init__(self, helm: Helm, release: Release, cluster: Cluster, stored: Object) -> None:
         """`stored` is the installed revision, or empty."""
-        self._helm, self._release, self._cluster, self._client = helm, release, cluster, cluster.client
+        self._helm, self.release, self._cluster, self._client = helm, release, cluster, cluster.client
         self._verb, installed = "upgrade" if stored else "install", chart_of(stored)
         self._is_pending = str(dig(stored, "info", "status")).startswith("pending")
         self._path = ""
@@ -48,8 +49,8 @@ class Chart:
     @property
     def path(self) -> str:
         if not self._path:
-            obtain = with_dependencies if self._release.is_local else download
-            self._path = obtain(self._helm, self._release)
+            obtain = with_dependencies if self.release.is_local else download
+            self._path = obtain(self._helm, self.release)
         return self._path
 
     @property
@@ -70,31 +71,38 @@ class Chart:
     def samples(self) -> list[list[Object]]:
         """Two post-rendered manifests that do not depend on what is installed. They differ in what is random."""
         while len(self._samples) < 2:
-            self._samples.append(objects_in(self._template(post_rendered=True), self._release))
+            self._samples.append(objects_in(self._template(post_rendered=True), self.release))
         return self._samples
 
     @property
     def may_look_up(self) -> bool:
-        return not self._path or chart_files.may_look_up(self._path)
+        """Whether it has been fetched, and what it renders may go by what is in the cluster."""
+        return bool(self._path) and chart_files.may_look_up(self._path)
+
+    def anew(self, release: Release | None = None) -> Chart:
+        """The same files, to be rendered once more."""
+        other = copy.copy(self)
+        other.release, other._rendered, other._crds, other._samples = release or self.release, None, None, []
+        return other
 
     def _has_crds(self) -> bool:
         if not chart_files.may_have_crds(self.path):
             return False
-        return bool(self._helm.run(self._release, ["show", "crds", self.path]).strip())
+        return bool(self._helm.run(self.release, ["show", "crds", self.path]).strip())
 
     def _read_crds(self) -> Iterator[Object]:
         _preamble, *parts = _SOURCE.split(self._with_crds())
         while parts:
             source, text, *parts = parts
             if _IN_CRDS.match(source):
-                yield from objects_in(text, self._release)
+                yield from objects_in(text, self.release)
 
     def _render(self) -> list[Object]:
         """Helm's validation doubles the time of a run, as it fetches the cluster's schemas. Where Kubernetes validates
         fields by itself, all that Helm then checks is that each document has a kind and an apiVersion. That is not so
         for a List, and perhaps not for the kind of an aggregated API.
         """
-        helm, release = self._helm, self._release
+        helm, release = self._helm, self.release
         quick = helm.rehearse(release, self.path, validate=False)
         if not quick.code:
             documents = _documents_in(manifest_with_hooks(json.loads(quick.output)), release)
@@ -135,13 +143,13 @@ class Chart:
             return f"--api-versions={','.join([version, *kinds])}"
 
         cluster = f"--kube-version={self._client.version}", *self._cluster.workers.map(capabilities, versions)
-        return self._helm.template(self._release, self.path, [*cluster, *flags], post_rendered)
+        return self._helm.template(self.release, self.path, [*cluster, *flags], post_rendered)
 
     def _name_and_version(self) -> ChartIdentity:
-        path = self._release.chart if self._release.is_local else self.path
+        path = self.release.chart if self.release.is_local else self.path
         if found := chart_files.identity(path):
             return found
-        described = self._helm.run(self._release, ["show", "chart", path])
+        described = self._helm.run(self.release, ["show", "chart", path])
         head = read_documents(described, "Chart.yaml", lambda text, tag, unquoted: text)[0].value
         return ChartIdentity(head["name"], head["version"])
 

@@ -19,6 +19,7 @@ from .._base.yaml_reader import read_documents
 from .revisions import ChartIdentity
 
 _MAY_HOLD_CRDS = re.compile(r"\bcrds\b|\.tgz$")  # a subchart's archive may have some too
+_LOOKS_UP = re.compile(rb"lookup|\.APIVersions")
 _UNREADABLE = (ConvoyError, OSError, EOFError, tarfile.TarError, zlib.error)
 
 
@@ -45,14 +46,14 @@ def may_have_crds(chart: str) -> bool:
 
 
 def may_look_up(chart: str) -> bool:
-    """Whether a template may call `lookup`. A subchart's archive is not opened."""
+    """Whether a template may call `lookup`, or ask which kinds are served. A subchart's archive is not opened."""
     with contextlib.suppress(*_UNREADABLE):
         if os.path.isdir(chart):
             found = (path for path in Path(chart).rglob("*") if path.is_file() and ".git" not in path.parts)
-            return any(path.suffix == ".tgz" or b"lookup" in path.read_bytes() for path in found)
+            return any(path.suffix == ".tgz" or _LOOKS_UP.search(path.read_bytes()) for path in found)
         with tarfile.open(chart) as archive:
             opened = ((member.name, archive.extractfile(member)) for member in archive if member.isfile())
-            return any(name.endswith(".tgz") or (file and b"lookup" in file.read()) for name, file in opened)
+            return any(name.endswith(".tgz") or (file and _LOOKS_UP.search(file.read())) for name, file in opened)
     return True
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._base.objects import Object, Ref, dig, merge, ref_of
 from .._cluster.client import Client
 from .._engine import (
     HELM,
+    SET_LABEL,
     Act,
     Batch,
     Cause,
@@ -21,6 +22,7 @@ from .._engine import (
     Origin,
     Outcome,
     Policy,
+    Ruling,
     Task,
     UnknownFields,
     Writer,
@@ -46,8 +48,10 @@ class ReleaseContext:
     release: Release
     item: ReleaseItem
     batch: Batch  # in check mode it has the other releases' objects too, since those are not written
-    has_others: bool = False  # whether the task installs another release
-    has_removal: bool = False  # or removes one
+    has_others: bool = False  # whether the task installs anything else
+    has_removal: bool = False  # or removes a release
+    others: Batch = field(default_factory=Batch)  # all that the pass has written or planned so far
+    kept: Mapping[Ref, Ruling] = field(default_factory=dict)  # what a stack has settled to keep
 
     @property
     def client(self) -> Client:
@@ -88,9 +92,12 @@ class ReleaseContext:
             HELM,
             writer,
             release.on_conflict,
+            release.preserve,
             unknown_fields=unknown,
             restarts=release.restarts,
             hides_values=not release.reveal_values,
+            create_only=release.create_only,
+            heir_of=release.heir_of,
         )
         return replace(usual, **more)
 
@@ -134,8 +141,8 @@ class ReleaseContext:
         """With the marks by which Helm knows the objects of a release."""
         name, namespace = self.release.name, self.release.namespace
         annotations = {"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace}
-        marks = {"labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": annotations}
-        return [merge(obj, {"metadata": marks}) for obj in objects]
+        stamp = {"labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": annotations}
+        return [merge(obj, {"metadata": stamp}) for obj in objects]
 
     def found(self, objects: Iterable[Object], client: Client | None = None) -> list[Item]:
         """Those that exist, as items without a document. One that comes with a uid must still have it."""
@@ -145,6 +152,10 @@ class ReleaseContext:
                 desired = item.desired._replace(document=replace(item.desired.document, body={}), earlier={})
                 found.append(Item(desired, Outcome(live=item.live)))
         return found
+
+    def may_take_over(self, live: Object | None) -> bool:
+        """Whether the object is that of another part of the same stack."""
+        return not self.release.heir_of.isdisjoint((dig(live, *SET_LABEL), release_of(live)))
 
     def is_anothers(self, item: Item) -> bool:
         return release_of(item.live) not in ("", str(self.release))
@@ -164,7 +175,8 @@ class ReleaseContext:
         due = []
         for item, body in bodies.items():
             document, policy = replace(item.desired.document, body=body), self.policy(wakes=True)
-            desired = item.desired._replace(document=document, policy=policy, earlier=item.body)
+            earlier = {} if self.may_take_over(item.before) else item.body
+            desired = item.desired._replace(document=document, policy=policy, earlier=earlier)
             due.append(Item(desired).planned(Change(Act.NOTHING, item.live, is_tried=False)))
         done = {}
         for item, last in zip(bodies, self.write(due, beside) if due else ()):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import contextlib
 import json
 from collections.abc import Collection, Sequence
 
@@ -17,7 +19,7 @@ from .._cluster.errors import ApiError
 from .._engine import Action, Batch, Cause, Item, Mode, outline, schemas_of, with_live
 from .._kube.kinds import CRD, CRDS
 from . import inputs, revisions
-from .chart import Chart
+from .chart import Chart, objects_in
 from .context import ReleaseContext
 from .releases import Crds, Settled
 from .revisions import InstalledRelease, Revision
@@ -31,6 +33,18 @@ def may_have_folder(stored: Object) -> bool:
     return any(file["name"].startswith("crds/") for file in files) or bool(
         dig(stored, "chart", "metadata", "dependencies")
     )
+
+
+def names_in(context: ReleaseContext, installed: InstalledRelease) -> list[str]:
+    """As far as Helm's record tells them."""
+    names = set()
+    with contextlib.suppress(TypeError, ValueError, LookupError):
+        names.update(json.loads(dig(installed.revision.metadata, "annotations", CRDS_ANNOTATION))["generations"])
+    for file in () if names else entries(installed.stored, "chart", "files"):
+        with contextlib.suppress(ConvoyError, ValueError):  # Helm passes over a file that is no manifest
+            text = base64.b64decode(file["data"] or "").decode() if file["name"].startswith("crds/") else ""
+            names.update(ref_of(obj).name for obj in objects_in(text, context.release) if ref_of(obj).type == CRD)
+    return sorted(names)
 
 
 def planned(context: ReleaseContext, chart: Chart, is_install: bool) -> Crds:

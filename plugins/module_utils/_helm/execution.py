@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from .._base import paths
 from .._base.errors import ConvoyError
-from .._base.marks import CHART_LABEL, MADE_LABEL, READY_LABEL, REMOVING_LABEL
+from .._base.marks import CHART_LABEL, MADE_LABEL, READY_LABEL, REMOVING_LABEL, STACK_LABEL
 from .._base.objects import Object, Ref, dig
 from .._base.reasons import Reason
 from .._cluster.client import Client
@@ -20,10 +20,10 @@ from .._engine import (
     Health,
     Item,
     JobFollower,
-    Keep,
     Outcome,
     Writer,
     free_stuck_pods,
+    release_of,
     unfulfilled,
     with_live,
 )
@@ -95,6 +95,7 @@ class Execution:
         labels = {key: value or "null" * (value is None) for key, value in release.labels.items()}
         labels = {key: value for key, value in labels.items() if plan.verb == "upgrade" or value != "null"}
         labels |= {CHART_LABEL: inputs.digest(release, chart, number), MADE_LABEL: str(number), READY_LABEL: str(good)}
+        labels |= {STACK_LABEL: release.stack} if release.stack else {}
         self.held_hooks = hooks.held_back(context, plan.hooks, plan.verb)
         # A hook that waits for the release would meet a Service without Pods.
         held = [] if self.held_hooks else switching.to_hold(context, plan.objects)
@@ -103,6 +104,7 @@ class Execution:
             labels=labels,
             wait=bool(self.held_hooks),
             force=_must_force(plan),
+            adopts=any(item.before and release_of(item.before) != str(release) for item in plan.objects),
             edits=[*_edits(plan), *switching.edits(held)],
             skip_crds=not plan.crds.is_left_to_helm,
             again=plan.verb == "install" and bool(plan.basis),
@@ -127,8 +129,12 @@ class Execution:
             self.outcome = self.outcome._replace(
                 plan=plan._replace(last_good=good, crds=plan.crds._replace(settled=None))
             )
-        asleep = {item: item.body for item in self.outcome.items if release.drift == "correct" and _is_asleep(item)}
-        self.outcome = self.outcome.with_items(context.write_after_helm(asleep, self.outcome.items))
+        unfinished = {
+            item: item.body
+            for item in self.outcome.items
+            if (release.drift == "correct" and _is_asleep(item)) or _has_strange_fields(context, item)
+        }
+        self.outcome = self.outcome.with_items(context.write_after_helm(unfinished, self.outcome.items))
         if held:
             self.outcome = self.outcome.with_items(switching.finish(context, held, made, self.outcome.items))
 
@@ -160,7 +166,8 @@ class Execution:
         context, installed = self._context, plan.basis
         if installed is None:
             return
-        kept = [item for item in plan.dropped if (ruling := item.change.ruling) and ruling.keep is Keep.ANOTHERS]
+        listed, spared = context.refs(installed.objects), context.refs(filter(revisions.is_kept, installed.objects))
+        kept = [item for item in plan.dropped if item.action is Action.SKIPPED and item.ref in listed - spared]
         if kept:  # an uninstall goes by the stored manifest alone, whatever the live objects say
             revisions.change_manifest(self._client, installed, [RenderEdit.of(item.ref) for item in kept])
         is_awaited, revision = context.task.options.wait or context.item.goes_first, installed.revision
@@ -172,6 +179,8 @@ class Execution:
         now = with_live(context.task.cluster, (item.desired for item in going))
         items = [replace(item, outcome=item.outcome._replace(live=one.live)) for item, one in zip(going, now)]
         self.outcome = self.outcome._replace(items=items, obsolete=plan.history if is_awaited else ())
+        if self._release.is_pruned and is_awaited:
+            leaving.note_on_record(context, plan.leftovers)
 
     def _clear_the_way(self, plan: ReleasePlan, adding: Sequence[Object] = ()) -> None:
         """Makes the fields that must go Helm's own: in managedFields if it applies, or else in its manifest."""
@@ -245,6 +254,11 @@ def _edits(plan: ReleasePlan) -> list[RenderEdit]:
     return edits + [
         RenderEdit.of(one.ref, ("data",), {}) for one in emptied if one.desired.policy.writer is Writer.HELM_PATCHING
     ]
+
+
+def _has_strange_fields(context: ReleaseContext, item: Item) -> bool:
+    """Of the part that it has come from. Where Helm patches, it removes only what it has declared itself."""
+    return item.desired.policy.writer is Writer.HELM_PATCHING and context.may_take_over(item.before)
 
 
 def _is_asleep(item: Item) -> bool:

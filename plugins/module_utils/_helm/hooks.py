@@ -83,7 +83,7 @@ def _require_harmless(context: ReleaseContext, existing: list[Object]) -> None:
             f"Release {context.release} was not written: Helm would delete {some(map(str, kept))} with its data, to "
             "create it again as a hook.",
             "Make it a plain object of the chart and set take_ownership: true on the release, or set disable_hook: "
-            f"true. If its data may go, add {kept[0].kind} to prune_kinds of a helm_batch task.",
+            f"true. If its data may go, add {kept[0].kind} to {context.task.options.names.prune_kinds}.",
             Reason.HOLDS_DATA,
         )
 
@@ -108,7 +108,7 @@ def of_an_install(history: list[Object]) -> dict[str, bool]:
     for hook in hooks:
         events, name = hook["events"], f"{hook['kind']} {hook['name']}"
         if any(f"{when}-install" in events and f"{when}-upgrade" not in events for when in ("pre", "post")):
-            found[name] = found.get(name, False) or dig(hook, "last_run", "phase") == "Succeeded"
+            found[name] = found.get(name, False) or phase_of(hook) == "Succeeded"
     return found
 
 
@@ -128,7 +128,7 @@ def failure(
 ) -> tuple[Ref, Cause] | None:
     """The hook at which the revision `stored` has stopped, and the cause, if its Pod has shown one."""
     for hook in entries(stored, "hooks"):
-        event = next((event for event in hook["events"] if event.endswith(f"-{verb}")), "")
+        event = next((event for event in hook["events"] if verb in event.split("-")), "")
         if not event or not _is_unfinished(hook) or hook["kind"] not in ("Job", "Pod"):
             continue
         for item in context.placed(objects_in(hook["manifest"], context.release)):
@@ -137,6 +137,15 @@ def failure(
                 step = f"{cause.next_step.rstrip('.')}, {_rerun(context.release, hook, item.ref)}"
                 return item.ref, replace(cause, text=f"{text} {cause.text}", next_step=step, fatal=True, vague=False)
     return None
+
+
+def tests_in(stored: Object) -> list[Object]:
+    return [hook for hook in entries(stored, "hooks") if "test" in hook["events"]]
+
+
+def phase_of(hook: Object) -> str:
+    """Of its last run, as Helm's record has it."""
+    return dig(hook, "last_run", "phase") or ""
 
 
 def is_at_a_hook(stored: Object) -> bool:
@@ -150,7 +159,7 @@ def is_before_its_objects(stored: Object) -> bool:
 
 
 def _is_unfinished(hook: Object) -> bool:
-    return dig(hook, "last_run", "phase") not in (None, "", "Succeeded")
+    return phase_of(hook) not in ("", "Succeeded")
 
 
 def stall(release: Release, held: str) -> Cause:

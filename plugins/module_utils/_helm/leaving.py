@@ -31,8 +31,8 @@ _POLICY = ("metadata", "annotations", HELM_POLICY)
 
 
 def circumstances_of(context: ReleaseContext, staying: Sequence[Object], gone: Sequence[Object] = ()) -> Circumstances:
-    holder, option = Holder(release=str(context.release)), "prune_kinds of a helm_batch task"
-    return Circumstances(holder, context.task.options.prune_kinds, option, staying, gone)
+    holder, options = Holder(release=str(context.release)), context.task.options
+    return Circumstances(holder, options.prune_kinds, options.names.prune_kinds, staying, gone, kept=context.kept)
 
 
 def rule_on_dropped(
@@ -86,7 +86,7 @@ def overlooked(context: ReleaseContext, other: InstalledRelease, known: Collecti
 def kept_from_helm(context: ReleaseContext, plan: ReleasePlan) -> Iterator[None]:
     """Around the run of helm. If an object cannot be annotated, the release is not written."""
     with contextlib.ExitStack() as undo:
-        undo.callback(_note_on_record, context, plan.leftovers)
+        undo.callback(note_on_record, context, plan.leftovers)
         for item in plan.dropped:
             policy = dig(item.live, *_POLICY)
             is_ours = any(one.name == marks.KEEP_MANAGER for one in managed_fields.holders(item.live or {}, _POLICY))
@@ -120,7 +120,7 @@ def _annotate(client: Client, item: Item, policy: str | None) -> None:
     client.request("PATCH", item.desired.path, patch, query, "application/merge-patch+json")
 
 
-def _note_on_record(context: ReleaseContext, left: Leftovers | None) -> None:
+def note_on_record(context: ReleaseContext, left: Leftovers | None) -> None:
     """At once, since the wait that follows may be cut off."""
     if left and left.stubs:
         with contextlib.suppress(ConvoyError):  # they then stay for good
@@ -139,8 +139,11 @@ def remember(client: Client, revision: Revision, stubs: list[Object]) -> Revisio
 
 def still_due(items: list[Item]) -> list[Object]:
     """Those of which the rule is to be asked again in the next run."""
-    kept = {item: item.change.ruling.keep for item in items if item.change.ruling}
-    return [_stub(item) for item in items if item.troubled or kept.get(item) in (Keep.DATA, Keep.NEEDED)]
+    return [_stub(item) for item in items if is_still_due(item)]
+
+
+def is_still_due(item: Item) -> bool:
+    return item.troubled or bool(item.change.ruling and item.change.ruling.keep in (Keep.DATA, Keep.NEEDED))
 
 
 def _recorded(history: Sequence[Revision]) -> list[Object]:

@@ -13,12 +13,27 @@ from .._base.objects import Object, Ref, dig, new_object, same
 from .._base.reasons import Reason
 from .._base.words import some
 from .._cluster.errors import ApiError
-from .._engine import Act, Action, Cause, Change, Item, Mode, Rehearse, Writer, examine, release_of, with_live
+from .._engine import (
+    Act,
+    Action,
+    Cause,
+    Change,
+    Item,
+    Mode,
+    Rehearse,
+    Writer,
+    cure_for,
+    examine,
+    release_of,
+    unused_rules,
+    with_live,
+)
 from .._kube.dependents import is_terminating
 from .._kube.fields import differences
 from .._kube.kinds import CRD, NAMESPACE, NAMESPACES
 from .._kube.masking import masked
-from .._kube.secrets import is_sensitive
+from .._kube.pod_specs import data_of
+from .._kube.secrets import ANYWHERE, data_of_secret, is_sensitive, texts_in
 from . import crds, hooks, inputs, leaving, revisions, served
 from .chart import Chart
 from .context import ReleaseContext
@@ -44,6 +59,30 @@ def is_as_asked(context: ReleaseContext, chart: Chart, installed: InstalledRelea
     return chart.rendered == [*installed.objects, *installed.hooks]
 
 
+def with_values_in_use(context: ReleaseContext, chart: Chart, installed: InstalledRelease) -> Chart:
+    """A value that only a create_only object was to get stays as it is stored.
+
+    A password that is drawn for each run would otherwise start an upgrade each time, and change every checksum.
+    """
+    values, policy = chart.release.values, context.policy()
+    changed = list(differences(installed.stored.get("config") or {}, values)) if policy.create_only else []
+    changed = [one for one in changed if isinstance(one.old, str) and isinstance(one.new, str)]
+    if not changed:
+        return chart
+    spared = (
+        one for one in context.desired(hooks.without_hooks(chart.rendered), policy) if policy.is_create_only(one.ref)
+    )
+    texts: list[str] = []
+    for item in with_live(context.task.cluster, spared):
+        held = {key: value for key, value in data_of(item.body).items() if key in data_of(item.live)}
+        texts += data_of_secret({"data": held}) if item.ref.type == "Secret" else texts_in(held)
+    for path, _pointer, old, new in changed:
+        # A short one may be there by chance.
+        if (len(new) >= ANYWHERE and new in texts) or (len(new) >= 2 * ANYWHERE and any(new in text for text in texts)):
+            values = paths.with_value(values, path, old)
+    return chart if values is chart.release.values else chart.anew(replace(chart.release, values=values))
+
+
 def plan_upgrade(
     context: ReleaseContext, chart: Chart, history: list[Revision], installed: InstalledRelease | None
 ) -> ReleasePlan:
@@ -57,6 +96,11 @@ def plan_upgrade(
     if basis:
         served.require_readable(context, basis, coming)
     served.require_served(context, new, [*coming, *_crds_among(context.batch.items), *chart.rendered])
+    if unused := unused_rules(release.create_only, context.refs(new)):
+        raise ConvoyError(
+            f"create_only of Release {release} names {some(unused)}, which the chart has at most as a hook.",
+            "Correct it, or take it out.",
+        )
     verb = _verb(context, history, installed, new)
     running = hooks.planned(context, verb, chart.rendered, basis.hooks if basis else [])
     writer = context.helm.writer(installed.stored if installed else {})
@@ -179,7 +223,8 @@ def _new_namespace(context: ReleaseContext) -> list[Item]:
         raise ConvoyError(f"The Namespace of Release {release} is being deleted.", step, Reason.REFUSED)
     if namespace or context.batch.get(Ref("", NAMESPACE, "", release.namespace)):
         return []
-    if not (release.create_namespace or (context.check_mode and context.item.after)):
+    may_come = release.needs and (context.item.after or cure_for("not found", context.item.ref, context.batch.items))
+    if not (release.create_namespace or (context.check_mode and may_come)):
         step = "Set create_namespace: true, or create it first."
         raise ConvoyError(f"The Namespace of Release {release} does not exist.", step, Reason.MISSING)
     [desired] = context.desired([new_object("v1", NAMESPACE, release.namespace)], context.policy())
@@ -232,8 +277,9 @@ def _verb(
 def _require_none_of_others(context: ReleaseContext, items: list[Item]) -> None:
     """Helm is told to adopt all or nothing, so where it may adopt some objects we check the rest in its place."""
     release = context.release
-    foreign = [item.ref for item in items if item.live and release_of(item.live) != str(release)]
-    if release.inherits and not release.take_ownership and (taken := set(foreign) - release.inherits):
+    foreign = [item for item in items if item.live and release_of(item.live) != str(release)]
+    taken = {item.ref for item in foreign if not context.may_take_over(item.live)} - release.inherits
+    if taken and release.may_inherit and not release.take_ownership:
         raise ConvoyError(
             f"Release {release} was not written: {some(map(str, sorted(taken)))} exists, and is not its own.",
             "To adopt it, set take_ownership: true on the release. Or delete it.",

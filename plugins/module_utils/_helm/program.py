@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
 import subprocess
@@ -18,12 +19,13 @@ from .._base.objects import Object, Ref
 from .._base.private_files import private_folder
 from .._base.yaml_writer import dump
 from .._cluster.connection import Connection, saved_kubeconfig
-from .._engine import Writer
+from .._engine import Task, Writer
 from .._kube.masking import Redactor
 from . import post_renderer
 from .advice import TOO_LATE, HelmFailed, explain, warnings_in, without_values
 from .post_renderer import RenderEdit
 from .releases import Release
+from .revisions import require_known_driver
 
 OLDEST = (3, 14)
 _GRACE_SECONDS = 5  # for helm to record its own timeout, so that the release is not left pending
@@ -43,6 +45,7 @@ class Writing(NamedTuple):
     labels: Mapping[str, str]
     wait: bool
     force: bool
+    adopts: bool  # objects that exist and are not the release's
     edits: list[RenderEdit]
     skip_crds: bool
     again: bool  # install over a failed install
@@ -56,7 +59,7 @@ class Finished(NamedTuple):
     errors: str
 
 
-def find_helm(name: str, env: Mapping[str, str]) -> Program:
+def _find(name: str, env: Mapping[str, str]) -> Program:
     path = programs.find(name, env)
     if not path:
         raise ConvoyError(
@@ -70,11 +73,9 @@ def find_helm(name: str, env: Mapping[str, str]) -> Program:
 
 
 class Helm:
-    def __init__(
-        self, program: Program, folder: str, connection: Connection, deadline: Deadline, redactor: Redactor
-    ) -> None:
-        self._program, self._folder, self.deadline, self._redactor = program, folder, deadline, redactor
-        self._kubeconfig = saved_kubeconfig(connection, folder)
+    def __init__(self, name: str, folder: str, connection: Connection, deadline: Deadline, redactor: Redactor) -> None:
+        self._name, self._connection, self._kubeconfig = name, connection, ""
+        self._folder, self.deadline, self._redactor = folder, deadline, redactor
         self._env = {k: v for k, v in connection.env.items() if not k.startswith(("HELM_KUBE", "HELM_DEBUG"))}
         exempt = self._env.get("NO_PROXY") or self._env.get("no_proxy")  # the API's proxy, if any, is in the kubeconfig
         self._env["NO_PROXY"] = self._env["no_proxy"] = ",".join(
@@ -84,6 +85,15 @@ class Helm:
         self._login = re.compile(rf"(?<=://)[^/@\s]*@(?={re.escape(urlsplit(connection.server).netloc)})")
         self._running: set[subprocess.Popen[bytes]] = set()
         self._names: dict[str, set[Ref]] = {}  # by release
+
+    @functools.cached_property
+    def _program(self) -> Program:
+        return _find(self._name, self._connection.env)
+
+    def require(self) -> None:
+        """Before its first run, on the task's own thread. A task that only reads Helm's records needs no helm."""
+        if self._program and not self._kubeconfig:
+            self._kubeconfig = saved_kubeconfig(self._connection, self._folder)
 
     def new_folder(self) -> str:
         """Only this user can read it, and it goes when the task ends."""
@@ -108,7 +118,7 @@ class Helm:
     def rehearse(self, release: Release, chart: str, validate: bool) -> Finished:
         """Its output is the revision that an upgrade would store, as JSON."""
         rendering, env = self._post_rendering(release, [])
-        flags = ["--dry-run=server", "--output=json", *self._adopting(release), *rendering]
+        flags = ["--dry-run=server", "--output=json", *self._adopting(release, release.may_inherit), *rendering]
         flags += _switches({"--disable-openapi-validation": not validate})
         return self.attempt(
             release, ["upgrade", "--install", "--reset-values", release.name, chart, "--values=-", *flags], env
@@ -128,8 +138,8 @@ class Helm:
             f"--history-max={how.history_max}": how.history_max is not None and not how.again,
         }
         labels = [f"--labels={key}={value}" for key, value in how.labels.items()]
-        flags = [*_switches(wanted), *labels, *self._adopting(release), *rendering]
-        done = self.attempt(release, [*command, release.name, chart, "--values=-", self._timeout(), *flags], env)
+        flags = [*_switches(wanted), *labels, *self._adopting(release, how.adopts), *rendering]
+        done = self.attempt(release, [*command, release.name, chart, "--values=-", self._timeout(release), *flags], env)
         if done.code:
             raise self.failure(how.verb, done, release)
         return [self.without_values(warning, release) for warning in warnings_in(done.errors)]
@@ -140,7 +150,10 @@ class Helm:
             f"--history-max={release.history_max}": release.history_max is not None,
             "--no-hooks": release.disable_hook,
         }
-        self.run(release, ["rollback", release.name, str(revision), self._timeout(), *_switches(wanted)])
+        self.run(release, ["rollback", release.name, str(revision), self._timeout(release), *_switches(wanted)])
+
+    def test(self, release: Release) -> None:
+        self.run(release, ["test", release.name, self._timeout(release)])
 
     def uninstall(self, release: Release, keep_history: bool, in_foreground: bool) -> None:
         # In the foreground, its workloads stay for as long as their Pods run.
@@ -149,7 +162,7 @@ class Helm:
             "--no-hooks": release.disable_hook,
             "--keep-history": keep_history,
         }
-        self.run(release, ["uninstall", release.name, self._timeout(), *_switches(wanted)])
+        self.run(release, ["uninstall", release.name, self._timeout(release), *_switches(wanted)])
 
     @property
     def _is_3_17(self) -> bool:
@@ -160,10 +173,10 @@ class Helm:
             problem = f"Release {release} has {feature}, and {self._program.path} is older than Helm 3.17."
             raise ConvoyError(problem, "Install a later one.")
 
-    def _adopting(self, release: Release) -> list[str]:
+    def _adopting(self, release: Release, inherits: bool) -> list[str]:
         if release.take_ownership:
             self.require_3_17(release, "take_ownership")
-        return _switches({"--take-ownership": release.take_ownership or (bool(release.inherits) and self._is_3_17)})
+        return _switches({"--take-ownership": release.take_ownership or (inherits and self._is_3_17)})
 
     def _post_rendering(self, release: Release, edits: list[RenderEdit]) -> tuple[list[str], dict[str, str]]:
         if not (edits or release.post_renderer):
@@ -176,8 +189,8 @@ class Helm:
         for process in list(self._running):
             process.terminate()
 
-    def _timeout(self) -> str:
-        return f"--timeout={self.deadline.allowance(86400):.0f}s"
+    def _timeout(self, release: Release) -> str:
+        return f"--timeout={self.deadline.allowance(release.timeout or 86400):.0f}s"
 
     def run(
         self,
@@ -223,9 +236,10 @@ def _switches(wanted: Mapping[str, bool]) -> list[str]:
 
 
 @contextlib.contextmanager
-def helm_for(program: Program, connection: Connection, deadline: Deadline, redactor: Redactor) -> Iterator[Helm]:
+def helm_for(task: Task, name: str) -> Iterator[Helm]:
+    require_known_driver(task.context.env)
     with private_folder("convoy-helm-") as folder:
-        helm = Helm(program, folder, connection, deadline, redactor)
+        helm = Helm(name, folder, task.cluster.client.connection, task.deadline, task.redactor)
         try:
             yield helm
         finally:

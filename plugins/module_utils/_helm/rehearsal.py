@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import graphlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from .._base.errors import ConvoyError
 from .._base.reasons import Reason
 from .._base.words import some
-from .._engine import Action, Batch, Cause, Item, Rehearse, Task, examine
+from .._engine import Action, Batch, Cause, Item, Rehearse, Task, Trial, examine
+from .._kube.kinds import CRD
 from .context import ReleaseContext
 from .releases import REHEARSAL_FAILED, ReleaseItem, ReleaseOutcome, ReleasePlan, ReleaseRefused
 
-# Another release of the task may mend these, or they may pass by themselves.
-_UNSURE = (Reason.MISSING, Reason.UNREACHABLE, Reason.TIMED_OUT)
+_MAY_PASS = (Reason.MISSING, Reason.UNREACHABLE, Reason.TIMED_OUT)  # by themselves, or through another release
 _Planning = Callable[[ReleaseItem, ReleaseContext], ReleaseOutcome]
 
 
@@ -57,20 +57,16 @@ class Rehearsal:
         is_update = any(one.plan.basis and one.changed if one.plan else one.revision for one in outcomes.values())
         if self._task.options.rehearsal is Rehearse.NO or not (self._is_asked or is_update):
             return
-        objects = {item: _objects(outcome) for item, outcome in outcomes.items()}
-        trial = examine(self._task.cluster, [one for found in objects.values() for one in found], self._is_asked)
-        refused = {}
+        objects = [one for outcome in outcomes.values() for one in rehearsed(outcome)]
+        trial, refused = examine(self._task.cluster, objects, self._is_asked), {}
         for item, outcome in outcomes.items():
-            context = self._contexts[item]
-            if causes := [cause for one in objects[item] for cause in trial.refusals.get(one, ())]:
-                masked = dict.fromkeys(map(context.without_values, causes))
-                refused[item] = ReleaseRefused(REHEARSAL_FAILED.format(item.release), masked).causes
-            elif outcome.causes and not outcome.blocker and _is_sure(item, outcomes):
-                refused[item] = outcome.causes
-            doubts = {text: None for one in objects[item] for text in trial.doubts.get(one, ())}
-            for text in doubts if self._is_asked else ():
-                names = some((str(one.ref) for one in objects[item] if text in trial.doubts.get(one, ())), 2)
-                context.warn(context.helm.without_values(f"{names}: {text}", item.release))
+            earlier = [outcomes[one] for one in _needed_by(item) if one in outcomes]
+            may_pass = any(cause.reason in _MAY_PASS for cause in outcome.causes) or may_be_cured(
+                outcome, [one for other in earlier for one in other.shown], any(other.causes for other in earlier)
+            )
+            own = () if outcome.blocker or may_pass else outcome.causes
+            if causes := refusals_in(trial, self._contexts[item], outcome) or own:
+                refused[item] = causes
         self._refused = refused
 
     def _exists(self, item: ReleaseItem) -> bool:
@@ -82,11 +78,11 @@ class Rehearsal:
     def _with_others(
         self, outcomes: dict[ReleaseItem, ReleaseOutcome], others: list[ReleaseItem]
     ) -> dict[ReleaseItem, ReleaseOutcome]:
-        dry, batch = self._task.in_check_mode(), Batch(one for own in outcomes.values() for one in _objects(own))
+        dry, batch = self._task.in_check_mode(), Batch(one for own in outcomes.values() for one in rehearsed(own))
 
         def plan(item: ReleaseItem) -> ReleaseOutcome:
             quiet = replace(item, warnings=[])  # it gets those when its own turn comes
-            return self._plan(item, replace(self._contexts[item], task=dry, batch=batch, item=quiet))
+            return self._plan(item, replace(self._contexts[item], task=dry, batch=batch, others=batch, item=quiet))
 
         order = graphlib.TopologicalSorter({item: [one for one in item.after if one in others] for item in others})
         order.prepare()
@@ -97,23 +93,32 @@ class Rehearsal:
         return outcomes
 
 
-def _objects(outcome: ReleaseOutcome) -> list[Item]:
+def rehearsed(outcome: ReleaseOutcome) -> list[Item]:
     plan = outcome.plan
     return [*plan.crds.due, *plan.hooks, *plan.dropped, *outcome.items] if plan and not outcome.causes else []
 
 
-def _is_sure(item: ReleaseItem, outcomes: Mapping[ReleaseItem, ReleaseOutcome]) -> bool:
-    """A chart's `lookup`, or an admission rule, may go by what an earlier release is yet to make."""
-    causes = outcomes[item].causes
-    if any(cause.reason in _UNSURE for cause in causes):
-        return False
-    is_invalid = any(
-        cause.reason is Reason.IMMUTABLE or (cause.status in (400, 422, 500) and not cause.is_denied)
-        for cause in causes
-    )
-    return (is_invalid and not outcomes[item].looks_up) or not _comes_after_a_change(item, outcomes)
+def refusals_in(trial: Trial, context: ReleaseContext, outcome: ReleaseOutcome) -> tuple[Cause, ...]:
+    """Of a release's objects. What is only in doubt becomes a warning, if the user has asked for the rehearsal."""
+    objects, release = rehearsed(outcome), context.release
+    for text in {text: None for one in objects for text in trial.doubts.get(one, ()) if trial.is_asked}:
+        names = some((str(one.ref) for one in objects if text in trial.doubts.get(one, ())), 2)
+        context.warn(context.helm.without_values(f"{names}: {text}", release))
+    causes = dict.fromkeys(context.without_values(cause) for one in objects for cause in trial.refusals.get(one, ()))
+    return ReleaseRefused(REHEARSAL_FAILED.format(release), causes).causes if causes else ()
 
 
-def _comes_after_a_change(item: ReleaseItem, outcomes: Mapping[ReleaseItem, ReleaseOutcome]) -> bool:
-    earlier = (one for one in item.after if one in outcomes)
-    return any(outcomes[one].changed or outcomes[one].causes or _comes_after_a_change(one, outcomes) for one in earlier)
+def may_be_cured(refused: ReleaseOutcome, earlier: Sequence[Item], are_unknown: bool) -> bool:
+    """By what goes first. A chart may look that up, and an admission rule may judge by anything.
+
+    `are_unknown`: more goes first than those objects, and could not be planned.
+    """
+    changed = [item for item in earlier if item.changed]
+    if any(cause.is_denied for cause in refused.causes):
+        return bool(changed) or are_unknown
+    is_news = any(not item.before or item.ref.type in ("Secret", "ConfigMap", CRD) for item in changed)
+    return refused.looks_up and (is_news or are_unknown)
+
+
+def _needed_by(item: ReleaseItem) -> set[ReleaseItem]:
+    return set(item.after).union(*map(_needed_by, item.after))

@@ -6,7 +6,7 @@ import graphlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.errors import ConvoyError
 from .._base.objects import Object, Ref
@@ -14,6 +14,9 @@ from .._base.reasons import Reason
 from .._base.words import did_you_mean, some
 from .._engine import CHANGES, Action, Cause, Field, Item, Restarts, Status
 from .revisions import InstalledRelease, Revision
+
+if TYPE_CHECKING:
+    from .chart import Chart
 
 REHEARSAL_FAILED = "The rehearsal of Release {} has failed, so it was not written."
 
@@ -36,6 +39,13 @@ class Release:
     dependency_update: bool = False
     take_ownership: bool = False
     inherits: frozenset[Ref] = frozenset()  # the objects that releases which it needs have given up
+    heir_of: frozenset[str] = frozenset()  # the other sets, by id, and releases of its stack
+    stack: str = ""  # the id of that
+    is_pruned: bool = False  # it is absent without having been named
+    create_only: Sequence[Object] = ()
+    preserve: Sequence[Object] = ()
+    test: bool = False
+    timeout: int = 0  # for one run of helm, if that is to be less than the task's
     skip_crds: bool = False
     upgrade_crds: bool = True
     disable_hook: bool = False
@@ -50,6 +60,10 @@ class Release:
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    @property
+    def may_inherit(self) -> bool:
+        return bool(self.inherits or self.heir_of)
 
     @property
     def is_local(self) -> bool:
@@ -106,8 +120,8 @@ class ReleaseOutcome(NamedTuple):
     record: Revision | None = None  # of the revision that those are of
     revision: int = 0
     was_sent: bool = False  # helm, or we, have set out to write it
-    causes: tuple[Cause, ...] = ()  # why it was not written
-    blocker: ReleaseItem | None = None  # for which it was left alone
+    causes: tuple[Cause, ...] = ()  # why it was not written, or has failed its test
+    blocker: ReleaseItem | Item | None = None  # for which it was left alone
     looks_up: bool = False  # its chart may be rendered from what is in the cluster; only known if it was refused
     obsolete: Sequence[Revision] = ()  # of an uninstall; they go once the items have
 
@@ -122,12 +136,19 @@ class ReleaseOutcome(NamedTuple):
         return self._replace(action=Action.UPDATED if is_updated else self.action, items=items)
 
     @property
+    def shown(self) -> list[Item]:
+        """All that its plan and its run concern. Of what is known of one object, the latest."""
+        plan = self.plan or ReleasePlan("", Action.UNCHANGED)
+        return list({item.ref: item for item in (*plan.crds.due, *plan.dropped, *plan.hooks, *self.items)}.values())
+
+    @property
     def is_done(self) -> bool:
         return self.action not in (None, Action.FAILED, Action.SKIPPED)
 
     @property
     def is_well(self) -> bool:
-        return self.action not in (Action.FAILED, Action.SKIPPED) and not any(item.troubled for item in self.items)
+        is_written = self.action not in (Action.FAILED, Action.SKIPPED)
+        return is_written and not (self.causes or any(item.troubled for item in self.items))
 
 
 @dataclass(eq=False, repr=False)
@@ -139,6 +160,8 @@ class ReleaseItem:
     goes_first: bool = False  # another is removed once this is gone
     undoes: ReleaseOutcome | None = None  # it is to be rolled back from that
     outcome: ReleaseOutcome = ReleaseOutcome()  # only the loop sets this, and the task once that has ended
+    chart: Chart | None = None  # as fetched and rendered. It may come from an earlier pass
+    planned: ReleasePlan | None = None  # by an earlier pass, if that still holds
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -152,7 +175,7 @@ class ReleaseItem:
     @property
     def status(self) -> Status:
         statuses = {item.status for item in self.outcome.items}
-        if self.outcome.action is Action.FAILED:
+        if self.outcome.action is Action.FAILED or (self.outcome.is_done and self.outcome.causes):
             return Status.FAILED
         return next((one for one in (Status.FAILED, Status.PENDING, Status.READY) if one in statuses), Status.UNCHECKED)
 

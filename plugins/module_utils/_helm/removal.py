@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from .._base import marks
 from .._base.errors import ConvoyError
+from .._base.objects import new_object
+from .._cluster.errors import ApiError
 from .._engine import (
     HELM_POLICY,
     Act,
@@ -22,8 +24,8 @@ from .._engine import (
     release_of,
 )
 from .._kube.dependents import is_terminating
-from .._kube.kinds import NAMESPACE
-from . import hooks, leaving, revisions, served
+from .._kube.kinds import CRDS, NAMESPACE
+from . import crds, hooks, leaving, revisions, served
 from .context import ReleaseContext
 from .planning import heads
 from .releases import ReleaseItem, ReleasePlan
@@ -38,16 +40,16 @@ def clear(contexts: list[ReleaseContext], workers: Executor) -> dict[ReleaseItem
     """
     histories = {}
 
-    def objects_of(context: ReleaseContext) -> tuple[list[Item], list[Item]]:
+    def read(context: ReleaseContext) -> tuple[list[Item], list[Item]]:
         with contextlib.suppress(ConvoyError):  # the release's own try tells why, and asks the rule itself
             history = context.history()
             is_installed = bool(history) and history[-1].status != "uninstalled"
-            found = _objects(context, context.read(history[-1])) if is_installed else ([], [])
+            found = objects_to_uninstall(context, context.read(history[-1])) if is_installed else ([], [])
             histories[context.item] = history
             return found
         return [], []
 
-    found = list(workers.map(objects_of, contexts))
+    found = list(workers.map(read, contexts))
     everything = [item.live or {} for named, _marked in found for item in named]
     for context, (named, marked) in zip(contexts, found):
         circumstances = leaving.circumstances_of(context, [item.live or {} for item in marked], everything)
@@ -59,7 +61,7 @@ def plan_removal(
     context: ReleaseContext, history: list[Revision], installed: InstalledRelease, is_cleared: bool
 ) -> ReleasePlan:
     served.require_readable(context, installed, [])
-    named, marked = _objects(context, installed)
+    named, marked = objects_to_uninstall(context, installed)
     circumstances = replace(
         leaving.circumstances_of(context, [item.live or {} for item in marked]), may_empty=is_cleared
     )
@@ -72,24 +74,29 @@ def plan_removal(
     kept = [obeying(item, by_policy) for item in marked if item.ref.namespace not in going]
     deployed = [one for one in history[:-1] if one.status == "deployed"][-1:]
     known = context.refs(installed.objects)
+    due_later = leaving.still_due(dropped)
     overlooked = [stub for one in deployed for stub in leaving.overlooked(context, context.read(one), known)]
     return ReleasePlan(
         "delete",
         Action.DELETED,
         history,
         installed,
-        dropped=[*dropped, *kept],
+        dropped=[*dropped, *kept, *_crds_of(context, installed)],
         hooks=hooks.planned(context, "delete", installed.hooks, []),
         leftovers=leaving.leftovers(
-            context, history, (), overlooked, [one.before or {} for one in dropped if one.changed]
+            context, history, (), [*overlooked, *due_later], [one.before or {} for one in dropped if one.changed]
         ),
         heads=heads(context, installed, None),
     )
 
 
+def is_being_removed(revision: Revision) -> bool:
+    return revision.labels.get(marks.REMOVING_LABEL) == str(revision.number)
+
+
 def plan_resumption(context: ReleaseContext, history: list[Revision]) -> ReleasePlan:
     """For a release that is not installed. A run of ours may have uninstalled it, and not have seen its objects go."""
-    if not history or history[-1].labels.get(marks.REMOVING_LABEL) != str(history[-1].number):
+    if not history or not is_being_removed(history[-1]):
         return ReleasePlan("", Action.UNCHANGED)
     going = [item for item in context.found(context.read(history[-1]).objects) if is_terminating(item.live)]
     left = leaving.leftovers(context, history, (), gone=[item.live or {} for item in going])
@@ -97,10 +104,19 @@ def plan_resumption(context: ReleaseContext, history: list[Revision]) -> Release
     return ReleasePlan("", Action.UNCHANGED, history, objects=objects, leftovers=left)
 
 
-def _objects(context: ReleaseContext, installed: InstalledRelease) -> tuple[list[Item], list[Item]]:
+def objects_to_uninstall(context: ReleaseContext, installed: InstalledRelease) -> tuple[list[Item], list[Item]]:
     """Those that an uninstall deletes, and those that it leaves."""
     kept, found = context.refs(filter(revisions.is_kept, installed.objects)), context.found(installed.objects)
     return [item for item in found if item.ref not in kept], [item for item in found if item.ref in kept]
+
+
+def _crds_of(context: ReleaseContext, installed: InstalledRelease) -> list[Item]:
+    """Those of its crds/, only so that the plan can say that they stay."""
+    stubs = (new_object(CRDS.api_version, CRDS.kind, name) for name in crds.names_in(context, installed))
+    ruling = Ruling(Keep.MARKED, "Helm never deletes what is in a chart's crds/")
+    with contextlib.suppress(ApiError):
+        return [obeying(item, ruling) for item in context.found(stubs)]
+    return []
 
 
 def _unless_adopted(context: ReleaseContext, item: Item) -> Item:

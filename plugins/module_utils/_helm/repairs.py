@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from .._base import marks, paths
 from .._base.marks import CHART_LABEL, is_ours
-from .._base.objects import Object, same
+from .._base.objects import Object, Ref, same
 from .._base.paths import MISSING, Entry
 from .._base.reasons import Reason
 from .._base.words import some
@@ -95,6 +95,20 @@ def plan_repairs(
         drift=[(item.ref, field) for item, fields in edits.items() for field in fields],
         notices=[notice] if missing else [],
     )
+
+
+def drift_of(context: ReleaseContext, installed: InstalledRelease, items: list[Item]) -> list[tuple[Ref, Field, bool]]:
+    """From the cluster alone, and so each with whether it is certain. `items` are its objects as they have been read.
+
+    Where Helm patches, the manifest may have a controller's value of that day, and only the chart could tell.
+    """
+    own = [item for item in items if item.live and not (is_terminating(item.live) or context.is_anothers(item))]
+    may_have_kept = CHART_LABEL in installed.revision.labels and installed.stored.get("apply_method") != "ssa"
+    return [
+        (item.ref, field, not (may_have_kept and _may_be_a_controllers(item, field)))
+        for item, fields in _tried(context, own, items).items()
+        for field in fields
+    ]
 
 
 def refusal_for_drift(

@@ -10,15 +10,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .._base import marks
-from .._base.objects import Object, Ref, dig, entries, merge, ref_of
+from .._base.objects import Object, Ref, entries, merge, ref_of
 from .._base.words import some
 from .._cluster.client import Client
-from .._engine import Action, Item, Keep, Ruling, added_keys, secrets_read, why_keys_stay, why_not_after
+from .._engine import (
+    Action,
+    Item,
+    Keep,
+    Ruling,
+    Undoing,
+    added_keys,
+    if_harmless,
+    matters,
+    secrets_read,
+    why_keys_stay,
+    why_not_after,
+)
 from .._kube.kinds import CRD, JOB
 from . import hooks, jobs, revisions
 from .context import ReleaseContext
 from .planning import plan_objects
-from .releases import ReleasePlan
+from .releases import ReleaseItem, ReleasePlan
 from .revisions import InstalledRelease, Revision
 
 
@@ -31,7 +43,9 @@ def last_ready(context: ReleaseContext, history: Sequence[Revision]) -> int:
     if noted == str(latest.number):
         return latest.number
     may_be_ready = latest.status == "deployed" and not jobs.any_failed(latest)
-    if may_be_ready and context.task.is_ready(context.found(context.read(latest).objects)):
+    installed = context.read(latest) if may_be_ready else None
+    has_failed_a_test = installed and any(hooks.phase_of(hook) == "Failed" for hook in hooks.tests_in(installed.stored))
+    if installed and not has_failed_a_test and context.task.is_ready(context.found(installed.objects)):
         return latest.number
     if noted.isdecimal():
         return int(noted)
@@ -56,7 +70,7 @@ def plan_rollback(context: ReleaseContext, history: list[Revision], failed: int,
         why = f"someone has made revision {history[-1].number} since."
     else:
         bad, wanted = [context.read(one) for one in history if one.number > good], context.read(target)
-        why = _harm(context, bad, wanted)
+        why = why_not_after_jobs(context, bad, wanted) or _why_not_for_crds(bad[-1], wanted)
     if target is None or why:
         return ReleasePlan("", Action.SKIPPED, notices=[why])
     running = hooks.planned(context, "rollback", wanted.hooks, [])
@@ -91,23 +105,50 @@ def _keeping(item: Item, keys: Object, pod: Ref) -> Item:
     return replace(item, outcome=item.outcome._replace(change=change))
 
 
-def _harm(context: ReleaseContext, bad: list[InstalledRelease], good: InstalledRelease) -> str:
-    """`bad` are all the revisions since."""
-    hooks = [hook for one in bad for hook in entries(one.stored, "hooks") if hook["kind"] in ("Job", "Pod")]
-    ran = [hook for hook in hooks if dig(hook, "last_run", "phase") == "Succeeded"]
-    # A revision that a rollback made has copies of the old hooks, with the outcome that they had then.
-    done = [f"{hook['kind']} {hook['name']}" for hook in ran if hook not in entries(good.stored, "hooks")]
-    if done:
+def why_not_after_jobs(context: ReleaseContext, bad: list[InstalledRelease], good: InstalledRelease | None) -> str:
+    """`bad` are all the revisions since the good one, if there is one."""
+    options, ran = context.task.options, []
+    for hook in (
+        hook for one in bad for hook in entries(one.stored, "hooks") if hook not in hooks.tests_in(one.stored)
+    ):
+        # A revision that a rollback made has copies of the old hooks, with the outcome that they had then.
+        is_new = hooks.phase_of(hook) == "Succeeded" and hook not in entries(good and good.stored, "hooks")
+        ran += [hook] if is_new and hook["kind"] in ("Job", "Pod") and matters(hook["name"], options) else []
+    if ran:
+        release, done = context.release, dict.fromkeys(f"{hook['kind']} {hook['name']}" for hook in ran)
+        command = f"rollback {release.name} {good.revision.number}" if good else f"uninstall {release.name}"
         return (
-            f"its hook {some(dict.fromkeys(done))} has completed, so the old version might meet data that it cannot "
-            f"read. Go forward with a corrected version, or if that is safe: helm rollback {good.revision.name} "
-            f"{good.revision.number} --namespace {good.revision.namespace}"
+            f"its hook {some(done)} has completed, so the old version might meet data that it cannot read."
+            f"{if_harmless((hook['name'] for hook in ran), options)} Go forward with a corrected version, or if that "
+            f"is safe: helm {command} --namespace {release.namespace}"
         )
-    old = {ref_of(obj): obj for obj in good.objects}
-    changed = [obj for obj in bad[-1].objects if old.get(ref_of(obj)) != obj]
-    if why := why_not_after(context.client, [item for item in context.found(changed) if item.ref.type == JOB]):
-        return why
-    crds = [obj for obj in changed if ref_of(obj).type == CRD and ref_of(obj) in old]
-    if downgraded := [str(ref_of(crd)) for crd in crds if crd.get("spec") != old[ref_of(crd)].get("spec")]:
+    new_jobs = [obj for obj in bad[-1].objects if ref_of(obj).type == JOB and not (good and obj in good.objects)]
+    return why_not_after(context.task, context.found(new_jobs))
+
+
+def _why_not_for_crds(bad: InstalledRelease, good: InstalledRelease) -> str:
+    old = {ref_of(obj): obj.get("spec") for obj in good.objects if ref_of(obj).type == CRD}
+    crds = [obj for obj in bad.objects if ref_of(obj) in old]
+    if downgraded := [str(ref_of(crd)) for crd in crds if crd.get("spec") != old[ref_of(crd)]]:
         return f"Helm would downgrade {some(downgraded)}, and lose data by it. Go forward with a corrected version."
     return ""
+
+
+def has_made_a_revision(item: ReleaseItem) -> bool:
+    plan = item.outcome.plan
+    if plan is None or plan.verb not in ("install", "upgrade"):
+        return False
+    return item.outcome.revision > max((one.number for one in plan.history), default=0)
+
+
+def note_rollback(undoing: Undoing, item: ReleaseItem) -> None:
+    """Of a release that has had its turn."""
+    outcome = item.outcome
+    if outcome.action in (Action.UPDATED, Action.DELETED):
+        rulings = {one: one.change.ruling for one in outcome.shown if one.change.ruling}
+        (undoing.restored if outcome.action is Action.UPDATED else undoing.removed).append(item.ref)
+        undoing.removed += [one.ref for one in rulings if one.is_going and outcome.action is Action.UPDATED]
+        undoing.kept |= {one.ref: ruling.why for one, ruling in rulings.items() if ruling.keep}
+    else:
+        why = " ".join(f"{cause.text} {cause.next_step}" for cause in outcome.causes[:1]) or " ".join(item.warnings)
+        undoing.kept[item.ref], undoing.is_whole = why.strip().rstrip("."), False

@@ -48,7 +48,7 @@ def require_served(context: ReleaseContext, objects: list[Object], crds: list[Ob
             "Choose a version of the chart, or values, that fit this Kubernetes.",
             Reason.NOT_SERVED,
         )
-    if unserved and context.check_mode and not context.item.after:
+    if unserved and context.check_mode and not release.needs:
         context.warn(f"Release {release} has {_described(unserved)}. It fails unless the CRD is installed before it.")
 
 

@@ -15,15 +15,12 @@ from .._engine import (
     Attempt,
     Batch,
     Cause,
-    Graph,
     Item,
     Node,
     Obstacle,
     Result,
     State,
     Status,
-    Task,
-    Until,
     Watch,
     Watcher,
     behind_after_helm,
@@ -35,7 +32,7 @@ from . import hooks, leaving, pending, revisions
 from .chart import Chart
 from .context import ReleaseContext
 from .execution import Execution
-from .planning import is_as_asked, plan_upgrade
+from .planning import is_as_asked, plan_upgrade, with_values_in_use
 from .rehearsal import Rehearsal
 from .releases import Release, ReleaseItem, ReleaseOutcome, ReleasePlan, ReleaseRefused
 from .removal import plan_removal, plan_resumption
@@ -49,34 +46,18 @@ _FOLLOWED = {CLAIM, *WORKLOADS} - {"Pod"}
 _SHARED = (CLAIM, VOLUMES.kind, NAMESPACE, CRD)
 
 
-def graph_of(items: list[ReleaseItem], wait: bool) -> Graph:
-    """A release that holds another back is awaited even with `wait: false`."""
-    graph, nodes = Graph(), {}
-    needed = {other for item in items for other in item.after}
-    # A release that is renamed hands over its objects before it is removed.
-    has_adopter = any(item.release.take_ownership and not item.release.absent for item in items)
-    for item in items:
-        stage = int(item.release.absent and has_adopter)
-        nodes[item] = graph.add(Node(item, f"Release {item.release}", stage, wait or item in needed))
-    for item in items:
-        for other in item.after:
-            graph.connect(nodes[item], nodes[other], Until.READY)
-    return graph
-
-
 class ReleaseWork:
     verb = "installed or removed"
-    is_slow = True
 
     def __init__(
-        self, task: Task, contexts: Mapping[ReleaseItem, ReleaseContext], cleared: Mapping[ReleaseItem, list[Revision]]
+        self, contexts: Mapping[ReleaseItem, ReleaseContext], cleared: Mapping[ReleaseItem, list[Revision]]
     ) -> None:
         """`cleared` has the history of those whose removal the rule for deleting has nothing against."""
         self._contexts, self._cleared = contexts, cleared
-        self.rehearsal = Rehearsal(task, contexts, self._plan_ahead)
+        self.rehearsal: Rehearsal | None = None  # a stack has had its own before this pass
         self.running: dict[ReleaseItem, _Attempt] = {}
 
-    def _plan_ahead(self, item: ReleaseItem, context: ReleaseContext) -> ReleaseOutcome:
+    def plan_ahead(self, item: ReleaseItem, context: ReleaseContext) -> ReleaseOutcome:
         outcome: ReleaseOutcome = _Attempt(context, self._cleared.get(item), None).run().value
         return outcome
 
@@ -91,7 +72,8 @@ class ReleaseWork:
 
     def note(self, node: Node) -> None:
         item: ReleaseItem = node.subject
-        self.running.pop(item, None)
+        if attempt := self.running.pop(item, None):
+            item.chart = attempt.chart
         if node.blocker:
             causes = (_left_alone(node, node.blocker),)
             item.outcome = ReleaseOutcome(Action.SKIPPED, causes=causes, blocker=node.blocker.subject)
@@ -103,7 +85,7 @@ class _Attempt:
     def __init__(self, context: ReleaseContext, cleared: list[Revision] | None, rehearsal: Rehearsal | None) -> None:
         self._rehearsal = rehearsal
         self._context, self._cleared, self.execution = context, cleared, Execution(context)
-        self._chart: Chart | None = None
+        self.chart = context.item.chart
         self._revision = 0
 
     def run(self) -> Result:
@@ -112,11 +94,11 @@ class _Attempt:
         except ConvoyError as error:
             execution = self.execution
             # Unless time is up, only a failed hook explains it; the rest would be blamed for nothing.
-            timed_out = self._context.client.deadline.remaining < 2
+            timed_out = self._context.client.deadline.remaining < 2 or getattr(error, "timed_out", False)
             items = execution.evidence(lambda ref: timed_out or ref.type in (JOB, "Pod"))
             causes = execution.outcome.causes or _as_causes(self._context.release, error)
             outcome = execution.outcome._replace(
-                items=items, causes=causes, looks_up=not self._chart or self._chart.may_look_up
+                items=items, causes=causes, looks_up=bool(self.chart and self.chart.may_look_up)
             )
         obstacle = Obstacle(outcome.causes[0]) if outcome.causes and not outcome.blocker else None
         return Result(outcome._replace(revision=outcome.revision or self._revision), obstacle)
@@ -127,14 +109,17 @@ class _Attempt:
     def _settle(self) -> ReleaseOutcome:
         if self._rehearsal and (refused := self._rehearsal.verdict(self._context.item)):
             return refused
-        history = [] if self._cleared == [] else self._context.history()
+        planned = self._context.item.planned
+        history = list(planned.history) if planned else [] if self._cleared == [] else self._context.history()
         store = history[-1].store if history else revisions.store_for(self._context.client.connection.env)
         release = replace(self._context.release, driver=store.plural, inherits=leaving.given_up_for(self._context.item))
-        context = self._context = replace(self._context, release=release)
+        self._context = replace(self._context, release=release)
+        if not (release.absent or self._context.item.undoes):
+            history = pending.outlive(self._context, history)
+        self._revision = history[-1].number if history and history[-1].status != "uninstalled" else 0
+        plan = planned or self._plan(history)
+        context = self._context
         self.execution = execution = Execution(context)
-        if not (context.release.absent or context.item.undoes):
-            history = pending.outlive(context, history)
-        plan = self._plan(history)
         if plan.causes:
             return ReleaseOutcome(Action.FAILED, plan, causes=plan.causes)
         if not context.check_mode and plan.action in CHANGES and (refused := self._rehearse(plan)):
@@ -150,7 +135,7 @@ class _Attempt:
             written = execution.write_crds(plan)
             self._context = replace(context, batch=Batch())
             plan = self._plan(history, written)._replace(crds=plan.crds._replace(due=written))
-        return self._restart(execution.execute(plan, self._chart), plan)
+        return self._restart(execution.execute(plan, self.chart), plan)
 
     def _rehearse(self, plan: ReleasePlan) -> ReleaseOutcome | None:
         return self._rehearsal.before_writing(self._context.item, plan) if self._rehearsal else None
@@ -159,10 +144,7 @@ class _Attempt:
         context = self._context
         if context.release.absent or not outcome.is_well:
             return outcome
-        # In check mode, what the other releases would write is only in the batch that they share.
-        batch = Batch(
-            [*(context.batch.items if context.check_mode else ()), *outcome.items, *hooks.sources(context, plan)]
-        )
+        batch = Batch([*context.others.items, *outcome.items, *hooks.sources(context, plan)])
         behind = behind_after_helm(context.task, outcome.items, batch)
         if behind and not context.check_mode and (refused := self._rehearse(plan)):
             return refused
@@ -178,13 +160,14 @@ class _Attempt:
                 f"Release {release} is stuck in {latest.status}.", pending.way_out(context.client, history)
             )
         installed = context.read(latest) if latest else None
-        self._revision = latest.number if latest else 0
         if release.absent and installed:
             return plan_removal(context, history, installed, is_cleared=self._cleared is not None)
         if release.absent:
             return plan_resumption(context, history)
-        chart = self._chart or Chart(context.helm, release, context.task.cluster, installed.stored if installed else {})
-        self._chart = chart
+        chart = self.chart or Chart(context.helm, release, context.task.cluster, installed.stored if installed else {})
+        self.chart = chart
+        self.chart = chart = with_values_in_use(context, chart, installed) if installed else chart
+        context = self._context = replace(context, release=replace(release, values=chart.release.values))
         if installed and is_as_asked(context, chart, installed):
             return plan_repairs(context, chart, history, installed, renewed)
         plan = plan_upgrade(context, chart, history, installed)
@@ -204,12 +187,12 @@ def _as_causes(release: Release, error: ConvoyError) -> tuple[Cause, ...]:
 
 
 def _left_alone(node: Node, blocker: Node) -> Cause:
-    release = blocker.subject.release
+    release = blocker.subject.release if isinstance(blocker.subject, ReleaseItem) else None
     if blocker.state is State.AWAITED:
-        why, step = f"{release} is not {'gone' if release.absent else 'ready'}", "Run again once it is."
+        why, step = f"is not {'gone' if release and release.absent else 'ready'}", "Run again once it is."
     else:
-        why, step = f"{release} failed", "Run again once that is mended."
-    return Cause(Reason.HELD, f"{node.name} was left alone, since {why}.", step)
+        why, step = "failed", "Run again once that is mended."
+    return Cause(Reason.HELD, f"{node.name} was left alone, since {release or blocker.name} {why}.", step)
 
 
 def _may_outlast(node: Node, item: Item) -> bool:
@@ -218,7 +201,10 @@ def _may_outlast(node: Node, item: Item) -> bool:
 
 
 class ReleaseWatcher(Watcher):
-    """It also follows the objects of releases that are not written yet, or were refused, for what they can explain."""
+    """It also follows the objects of releases that are not written yet, or were refused, for what they can explain.
+
+    A stack's graph has plain objects too.
+    """
 
     def __init__(self, watch: Watch, work: ReleaseWork, items: list[ReleaseItem], say: Callable[[str], None]) -> None:
         super().__init__(watch)
@@ -239,14 +225,19 @@ class ReleaseWatcher(Watcher):
         return self._refused
 
     def objects_of(self, node: Node) -> list[Item]:
-        return [item for item in node.subject.outcome.items if not _may_outlast(node, item)]
+        if isinstance(node.subject, ReleaseItem):
+            return [item for item in node.subject.outcome.items if not _may_outlast(node, item)]
+        return [node.subject] if isinstance(node.subject, Item) else []
 
     def add(self, node: Node) -> Status:
-        items, last = node.subject.outcome.items, node
+        if not isinstance(node.subject, ReleaseItem):
+            return super().add(node)
+        items, plan, last = node.subject.outcome.items, node.subject.outcome.plan, node
         self.tracker.forget(self._early.pop(node.subject, []))
         self.redactor.learn(item.body for item in items)
-        self._watch.batch.add(items)
-        while last.needed_by:
+        if not self._watch.check_mode:  # where its plan has added them
+            self._watch.batch.add([*(plan.crds.due if plan and not plan.crds.is_left_to_helm else ()), *items])
+        while last.needed_by and node.subject.release.absent:
             last = last.needed_by[0]
         if self._wait:
             self.track(last.subject, [item for item in items if _may_outlast(node, item)])

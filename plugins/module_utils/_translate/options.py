@@ -12,7 +12,20 @@ from .._base.errors import ConvoyError, refuse_empty
 from .._base.invocation import HIDE_VALUES, Invocation
 from .._base.label_selectors import Selector
 from .._base.objects import Object, Ref, dig
-from .._engine import Context, Form, Input, Manifests, Options, Origin, Policy, Rehearse, Restarts, UnknownFields, Waves
+from .._engine import (
+    Context,
+    Form,
+    Input,
+    Manifests,
+    OptionNames,
+    Options,
+    Origin,
+    Policy,
+    Rehearse,
+    Restarts,
+    UnknownFields,
+    Waves,
+)
 from .._kube.kinds import CRDS
 
 Params = Mapping[str, Any]
@@ -22,7 +35,7 @@ _ANY_CRD = Ref(CRDS.group, CRDS.kind, "", "")
 # Left unset, each of these options does what is safe, which lies between its false and its true.
 RESTARTS = {False: Restarts.NEVER, None: Restarts.READ_ONCE, True: Restarts.OWN_VOLUMES}
 _REHEARSE = {False: Rehearse.NO, None: Rehearse.UPDATES, True: Rehearse.ALWAYS}
-_WAVES = {False: Waves.NONE, None: Waves.OF_ARGO, True: Waves.WITH_WEIGHTS}
+WAVES = {False: Waves.NONE, None: Waves.OF_ARGO, True: Waves.WITH_WEIGHTS}
 
 
 def context_of(call: Invocation) -> Context:
@@ -54,6 +67,8 @@ def options_of(params: Params) -> Options:
         rehearse=_REHEARSE[params.get("rehearse")],
         validate=bool(dig(params.get("validate"), "fail_on_error")),
         rollback=bool(params.get("rollback")),
+        rollback_despite=tuple(params.get("rollback_despite") or ()),
+        names=OptionNames(rollback_despite="rollback_despite" if "rollback_despite" in params else ""),
         prune_kinds=tuple(params.get("prune_kinds") or ()),
         hidden_fields=tuple(map(paths.parse, params.get("hidden_fields") or ())),
         reveal_secrets=bool(params.get("reveal_secrets")),
@@ -93,13 +108,25 @@ def input_of(params: Params) -> Input:
 def manifests_of(params: Params) -> Manifests:
     given = input_of(params)
     _check_combinations(params)
+    return Manifests(
+        given,
+        policy_of(params),
+        apply_set=params.get("apply_set") or "",
+        prune=bool(params.get("prune")),
+        waves=WAVES[params.get("sync_waves")],
+        selects=_selects(params, given),
+        delete_options=_without_unset(params.get("delete_options") or {}),
+    )
+
+
+def policy_of(params: Params) -> Policy:
     manager = dig(params.get("server_side_apply"), "field_manager") or params["field_manager"] or ""
     _refuse(
         not (0 < len(manager) <= 120 and manager.isprintable()), "field_manager needs 1 to 120 printable characters."
     )
     for rule in params.get("preserve") or ():
         paths.parse(rule["path"])
-    policy = Policy(
+    return Policy(
         manager=manager,
         on_conflict=_conflict_policy(params),
         preserve=params.get("preserve") or (),
@@ -112,15 +139,6 @@ def manifests_of(params: Params) -> Manifests:
         recreate_kinds=tuple(params.get("recreate_kinds") or ()),
         restarts=RESTARTS[params.get("restart_on_change")],
         drops_fields=any(map(_ANY_CRD.is_a, params.get("prune_kinds") or ())),
-    )
-    return Manifests(
-        given,
-        policy,
-        apply_set=params.get("apply_set") or "",
-        prune=bool(params.get("prune")),
-        waves=_WAVES[params.get("sync_waves")],
-        selects=_selects(params, given),
-        delete_options=_without_unset(params.get("delete_options") or {}),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import re
 from collections.abc import Mapping
@@ -11,32 +12,49 @@ from .._base import files, programs
 from .._base.errors import ConvoyError, refuse_empty
 from .._base.invocation import HIDE_VALUES
 from .._base.objects import Object, merge
-from .._base.words import type_name
+from .._base.words import clip, type_name
 from .._base.yaml_reader import read_documents
-from .._engine import as_plain, gather
+from .._engine import Source, as_plain, gather
 from .._helm.releases import Release
 from .._kube.secrets import texts_in
 from .options import RESTARTS
 
 _HELMS_LABELS = ("name", "owner", "status", "version", "createdAt", "modifiedAt")
-_INHERITED = ("namespace", "drift", "upgrade_crds", "on_conflict", "reveal_values", "restart_on_change")
+_INHERITED = ("namespace", "drift", "upgrade_crds", "on_conflict", "reveal_values", "restart_on_change", "state")
+# Of kubernetes.core and helmfile.
+_KEYS_OF_OTHER_TOOLS = {
+    "chart_ref": "chart",
+    "chart_version": "version",
+    "chart_repo_url": "repo",
+    "release_name": "name",
+    "release_namespace": "namespace",
+    "release_values": "values",
+    "release_state": "state",
+    "resource_definition": "definition",
+    "depends_on": "needs",
+    "installed": "state",
+    "secrets": "values_files",
+    "set": "values",
+    "set_values": "values",
+    "timeout": "wait_timeout",
+}
 _LABEL = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
 
 
 def releases_of(params: Mapping[str, Any], env: Mapping[str, str]) -> list[Release]:
+    return [release_of_row(row, params, env) for row in params["releases"]]
+
+
+def release_of_row(row: Object, params: Mapping[str, Any], env: Mapping[str, str]) -> Release:
     """A release inherits from the task what it does not say itself."""
-    defaults = {key: params.get(key) for key in _INHERITED}
-    return [_release(row, defaults, env) for row in params["releases"]]
-
-
-def _release(row: Object, defaults: Object, env: Mapping[str, str]) -> Release:
-    name = row["name"]
+    name, defaults = row["name"], {key: params.get(key) for key in _INHERITED}
     if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,51}[a-z0-9])?", name):
         raise ConvoyError(f"'{name}' is not a release's name.", "Use up to 53 lower-case letters, digits and hyphens.")
     for key, meaning in (("namespace", "the task's"), ("version", "the newest")):
         refuse_empty(f"{key} of the release {name}", row.get(key), meaning)
     row = {**defaults, **{key: value for key, value in row.items() if value is not None}}
-    absent, chart = row.get("state") == "absent", _chart(row, env)
+    row["state"] = "absent" if defaults["state"] == "absent" else row["state"]  # a teardown leaves none
+    absent, chart = row["state"] == "absent", _chart(row, env)
     values, vaulted = _values(row, env)
     release = Release(
         name=name,
@@ -54,6 +72,9 @@ def _release(row: Object, defaults: Object, env: Mapping[str, str]) -> Release:
         login=_login(row),
         dependency_update=row.get("dependency_update", False),
         take_ownership=row.get("take_ownership", False),
+        create_only=row.get("create_only", ()),
+        preserve=params.get("preserve") or (),
+        test=row.get("test", False),
         skip_crds=row.get("skip_crds", False),
         upgrade_crds=row["upgrade_crds"] is not False,
         disable_hook=row.get("disable_hook", False),
@@ -99,16 +120,40 @@ def _values(row: Object, env: Mapping[str, str]) -> tuple[Object, list[str]]:
     """With the texts that have come from vaulted files."""
     values: Object = {}
     vaulted: list[str] = []
-    for source in gather(row.get("values_files") or [], env, "values_files"):
+    files_given, rendered = row.get("values_files") or [], row.get("values_templates") or []
+    if not all(Source.is_packed(entry) for entry in rendered):
+        problem = f"The release {row['name']} has values_templates, which only a task of this module can render."
+        raise ConvoyError(problem, "Render them with the template lookup, and give the result as values.")
+    for entry in files_given:
+        name = entry.get("_name") if isinstance(entry, dict) else entry
+        if str(name).endswith((".j2", ".jinja", ".jinja2")):
+            raise ConvoyError(
+                f"values_files of the release {row['name']} has the template {name}, which would not be rendered.",
+                "Give it in values_templates, or if it is no template, rename it.",
+            )
+    for source in gather([*files_given, *rendered], env, "values_files"):
         for document, line in read_documents(source.text, source.name):
             if not isinstance(document, dict):
                 raise ConvoyError(
                     f"{source.name}, line {line}: this is {type_name(document)}, not a mapping of values.",
                     "Check the path.",
                 )
-            values = merge(values, document)
+            values = merge(values, source.without_omitted(document, line))
             vaulted += texts_in(document) if source.is_vaulted else ()
     return dict(merge(values, as_plain(row.get("values") or {}))), vaulted
+
+
+def without_unknown_keys(row: Object, spec: Mapping[str, Any], who: str, problems: list[str]) -> Object:
+    """One that is misspelt goes by the key that is meant, so that it causes no further problems."""
+    known = {key: value for key, value in row.items() if key in spec}
+    for key in (key for key in row if key not in spec):
+        near = difflib.get_close_matches(str(key).lower(), list(spec), 1, 0.75)
+        meant = _KEYS_OF_OTHER_TOOLS.get(key) or next(iter(near), "")
+        step = f"Did you mean {meant}?" if meant in spec else f"Its keys are: {', '.join(spec)}."
+        problems.append(f"{who} has the unknown key {clip(str(key), 80)}. {step}")
+        if meant in ("name", "chart", "repo", "src", "template", "definition") and meant in spec:
+            known.setdefault(meant, row[key])
+    return known
 
 
 def _labels(row: Object) -> dict[str, str | None]:

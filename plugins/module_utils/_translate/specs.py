@@ -113,6 +113,7 @@ WAIT_SPEC: Spec = {**CONNECTION_SPEC, **_INPUT, **_WAIT, "kinds": {"type": "list
 
 DRIFT = ["correct", "fail", "warn", "ignore"]
 
+_STATE = {"type": "str", "default": "present", "choices": ["present", "absent"]}
 RELEASE_SPEC: Spec = {
     "name": {"type": "str", "required": True},
     "namespace": {"type": "str"},
@@ -121,9 +122,16 @@ RELEASE_SPEC: Spec = {
     "version": {"type": "raw"},
     "values": {"type": "dict"},
     "values_files": {"type": "list", "elements": "raw"},
+    "values_templates": {"type": "list", "elements": "raw"},
+    "create_only": {
+        "type": "list",
+        "elements": "dict",
+        "options": {"kind": {"type": "str", "required": True}, "name": {"type": "str"}},
+    },
+    "test": {"type": "bool", "default": False},
     "create_namespace": {"type": "bool", "default": False},
     "needs": {"type": "list", "elements": "str"},
-    "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
+    "state": _STATE,
     "labels": {"type": "dict"},
     "plain_http": {"type": "bool", "default": False},
     "repo_username": {"type": "str"},
@@ -145,6 +153,7 @@ HELM_SPEC: Spec = {
     **{name: WAIT_SPEC[name] for name in ("wait_timeout", "give_up_after", "wait_rules", "concurrency")},
     "releases": {"type": "list", "elements": "dict", "required": True, "options": RELEASE_SPEC},
     "namespace": {"type": "str"},
+    "state": _STATE,
     "wait": {"type": "bool", "default": True},
     "on_conflict": {"type": "str", "default": "auto", "choices": ["auto", "take", "fail"]},
     "drift": {"type": "str", "default": "correct", "choices": DRIFT},
@@ -153,6 +162,34 @@ HELM_SPEC: Spec = {
     "restart_on_change": {"type": "bool"},
     "prune_kinds": {"type": "list", "elements": "str"},
     "rollback": {"type": "bool", "default": False},
+    "rollback_despite": {"type": "list", "elements": "str"},
     "reveal_values": {"type": "bool", "default": False},
     "binary_path": {"type": "str", "default": "helm"},
+}
+
+MANIFEST_KEYS: Spec = {
+    "definition": {"type": "raw"},
+    **{name: APPLY_SPEC[name] for name in ("src", "template", "remote_src", "patches")},
+}
+PART_SPEC: Spec = {**RELEASE_SPEC, **MANIFEST_KEYS, "wait_timeout": {"type": "int"}}
+STACK_SPEC: Spec = {
+    **{name: option for name, option in HELM_SPEC.items() if name != "releases"},
+    **{
+        name: APPLY_SPEC[name]
+        for name in ("fail_fast", "field_manager", "preserve", "prune", "recreate", "recreate_kinds", "sync_waves")
+    },
+    "name": {"type": "str", "required": True},
+    "parts": {"type": "list", "elements": "dict", "options": PART_SPEC},
+    "only": {"type": "list", "elements": "str"},
+    "expect_plan": {"type": "str"},
+    "record": {"type": "dict"},
+    "wait_timeout": {"type": "int"},
+}
+FINDINGS = ["unready", "drift", "stale", "unchecked"]
+STACK_INFO_SPEC: Spec = {
+    **CONNECTION_SPEC,
+    **{name: WAIT_SPEC[name] for name in ("name", "namespace", "wait_rules", "concurrency")},
+    "all_namespaces": {"type": "bool", "default": False},
+    "fail_on": {"type": "list", "elements": "str", "choices": FINDINGS},
+    "timeout": {"type": "int", "default": 300},
 }

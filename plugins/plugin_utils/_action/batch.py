@@ -59,7 +59,7 @@ class ClusterAction(ConvoyAction):
     def read(self, path: str, what: str) -> str:
         return files.decode(self.decrypt(files.read_bytes(path, what), path), path)
 
-    def src_entries(self, entry: Any, env: dict[str, str], option: str = "src") -> list[Any]:
+    def _src_entries(self, entry: Any, env: dict[str, str], option: str) -> list[Any]:
         check_entry(entry, option)
         if is_url(entry):
             return [entry]
@@ -73,6 +73,20 @@ class ClusterAction(ConvoyAction):
             "files", entry, env, "" if self.is_local else "; for a file on the managed host, set remote_src: true"
         )
         return [source.packed() for source in read_path(path, env, self.decrypt)]
+
+    def read_here(self, given: Any, env: dict[str, str], option: str = "src") -> list[Any]:
+        entries = given if isinstance(given, list) else [given]
+        return [part for entry in entries for part in self._src_entries(entry, env, option)]
+
+    def rendered(self, given: Any, env: dict[str, str], task_vars: dict[str, Any]) -> list[Any]:
+        found = templates.render(given, self._templar, task_vars, lambda name: self._template(name, env))
+        return [source.packed() for source in found]
+
+    def _template(self, name: str, env: dict[str, str]) -> Source:
+        path = self.require("templates", name, env)
+        data = files.read_bytes(path, "the template")
+        plain = self.decrypt(data, path)
+        return Source(path, files.decode(plain, path), is_vaulted=plain is not data)
 
     def _inherited_defaults(self, args: Arguments) -> Arguments:
         found: Arguments = {}
@@ -112,17 +126,7 @@ class BatchAction(ClusterAction):
         if given == ["resource_definition"]:
             args["resource_definition"] = as_plain(args["resource_definition"])
         elif given == ["template"]:
-            rendered = templates.render(
-                args.pop("template"), self._templar, task_vars, lambda name: self._template(name, env)
-            )
-            args["src"] = [source.packed() for source in rendered]
+            args["src"] = self.rendered(args.pop("template"), env, task_vars)
         elif given == ["src"] and not boolean(args.get("remote_src", not self.is_local), strict=False):
-            entries = args["src"] if isinstance(args["src"], list) else [args["src"]]
-            args["src"] = [part for entry in entries for part in self.src_entries(entry, env)]
+            args["src"] = self.read_here(args["src"], env)
         return args
-
-    def _template(self, name: str, env: dict[str, str]) -> Source:
-        path = self.require("templates", name, env)
-        data = files.read_bytes(path, "the template")
-        plain = self.decrypt(data, path)
-        return Source(path, files.decode(plain, path), is_vaulted=plain is not data)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..._base import paths
@@ -59,9 +59,12 @@ def placed(document: Document, resource: Resource | None, default_namespace: str
     return Desired(ref_of(body), body["apiVersion"], replace(document, body=body), resource, policy)
 
 
-def with_resource(desired: Desired, cluster: Cluster) -> Desired:
+def with_resource(
+    desired: Desired, cluster: Cluster, promised: Mapping[tuple[str, str], Resource] | None = None
+) -> Desired:
     """Looks again for a kind that was not served when the task began. Raises if its API group is unavailable."""
-    if desired.resource or not (resource := cluster.discovery.find(desired.api_version, desired.ref.kind)):
+    key = desired.api_version, desired.ref.kind
+    if desired.resource or not (resource := cluster.discovery.find(*key) or (promised or {}).get(key)):
         return desired
     found = placed(desired.document, resource, cluster.client.connection.namespace, desired.policy)
     return found._replace(earlier=desired.earlier)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from ..model import Cause
 
 _BEFORE_ALL = -1  # the stage of barriers
+SLOW = 100  # the first stage of nodes whose attempts take so long that the others must be watched meanwhile
 
 
 class State(Enum):
@@ -56,15 +57,32 @@ class Node:
 
     def followers(self) -> set[Node]:
         """All that it holds back, however indirectly."""
+        return self._reached(lambda node: node.needed_by)
+
+    def predecessors(self) -> set[Node]:
+        """All that hold it back, however indirectly."""
+        return self._reached(lambda node: node.needs)
+
+    def _reached(self, neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
         found, pending = set(), [self]
         while pending:
-            new = [node for node in pending.pop().needed_by if node not in found]
+            new = [node for node in neighbours(pending.pop()) if node not in found]
             found.update(new)
             pending += new
         return found
 
     def unmet(self) -> list[Node]:
         return [needed for needed, until in self.needs.items() if needed.state not in until.value]
+
+
+@dataclass(eq=False)
+class Limit:
+    """The seconds that some nodes have to become ready, from when the first of them starts."""
+
+    name: str
+    seconds: int
+    nodes: list[Node]
+    is_exceeded: bool = False
 
 
 class Graph:
@@ -75,6 +93,7 @@ class Graph:
         self._by_subject: dict[Any, Node] = {}
         self._by_state: dict[State, dict[Node, None]] = {state: {} for state in State}
         self._free: dict[int, dict[Node, None]] = defaultdict(dict)  # blocked by nothing but their stage
+        self.limits: list[Limit] = []
 
     def __iter__(self) -> Iterator[Node]:
         return iter(self._nodes)

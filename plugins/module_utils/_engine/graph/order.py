@@ -42,16 +42,15 @@ def all_at_once(items: list[Item]) -> Graph:
 
 
 def for_writing(
-    order: Dependencies, outside: Mapping[Item, list[Item]], wait: bool, unwaved: Collection[Item] = ()
+    graph: Graph, order: Dependencies, outside: Mapping[Item, list[Item]], wait: bool, unwaved: Collection[Item] = ()
 ) -> Graph:
     """A node that is not awaited counts as ready once it is written, so then the edges order only the writes."""
-    graph = Graph()
     nodes = {item: graph.add(Node(item, item.ref, stage_of(item.ref), wait)) for item in order.items}
     for item, needs in order.needs.items():
         for needed in needs:
             graph.connect(nodes[item], nodes[needed], Until.READY)
     for needed, items in outside.items():
-        node = graph.add(Node(needed, needed.ref, is_outside=True))
+        node = graph.find(needed) or graph.add(Node(needed, needed.ref, is_outside=True))
         for item in items:
             graph.connect(nodes[item], node, Until.READY)
     in_turn = sorted((item for item in order.items if item not in unwaved), key=order.wave)

@@ -15,7 +15,7 @@ from typing import Any
 
 from ..._base.deadline import Deadline
 from ..._base.reasons import Reason
-from ..graph.nodes import WRITTEN, Graph, Node, State
+from ..graph.nodes import SLOW, WRITTEN, Graph, Limit, Node, State
 from ..model import Cause, Status
 from .ports import Attempt, Obstacle, Readiness, Result, Work, Workers
 
@@ -58,6 +58,7 @@ class Loop:
         self._busy_at = deadline.elapsed  # when something was last being written for the first time, or awaited
         self._refused_at: float | None = None
         self._stopper: Obstacle | None = None
+        self._limits: dict[Limit, Deadline | None] = dict.fromkeys(graph.limits)
         self._is_over = False
 
     def run(self, tell: Callable[[bool], None] = lambda writing: None) -> None:
@@ -77,7 +78,7 @@ class Loop:
     @property
     def _is_writing(self) -> bool:
         """All that can be written is written before any of it is awaited, so that one watch serves many objects."""
-        return bool(self._first_tries) and not self._work.is_slow
+        return min(self._first_tries, default=SLOW) < SLOW
 
     @property
     def _failure(self) -> Node | None:
@@ -93,8 +94,24 @@ class Loop:
         if not self._is_writing:
             self._judge(self._watch.look())
             self._start_unblocked()
+        self._keep_limits()
         if self._first_tries or self._graph.in_state(State.AWAITED):
             self._busy_at = self._deadline.elapsed
+
+    def _keep_limits(self) -> None:
+        for limit, deadline in list(self._limits.items()):
+            states = {node.state for node in limit.nodes}
+            if states <= {State.READY}:
+                del self._limits[limit]
+            elif deadline is None and states != {State.BLOCKED}:
+                self._limits[limit] = self._deadline.another(limit.seconds)
+            elif deadline and deadline.passed:
+                for node in limit.nodes:
+                    limit.is_exceeded |= node.state in (State.AWAITED, State.SET_ASIDE)
+                    if node.state is State.AWAITED:
+                        self._watch.give_up(node)
+                    elif node.state is State.SET_ASIDE and node.cause:
+                        self._set_aside_or_refuse(node, Obstacle(node.cause))
 
     def _should_end(self) -> bool:
         if self._first_tries:  # with a timeout of 0, each node still gets one try

@@ -42,7 +42,6 @@ class Work(Protocol):
     """Writing, deleting or reading one sort of subject. All of it is called on the loop's thread."""
 
     verb: str
-    is_slow: bool  # whether an attempt takes so long that the others must be watched meanwhile
 
     def begin(self, nodes: list[Node]) -> Sequence[Attempt | None]:
         """For nodes that go at the same time, which may share a read. None for one that needs no work."""
@@ -52,6 +51,28 @@ class Work(Protocol):
 
     def note(self, node: Node) -> None:
         """The node has just been written, set aside, refused or left."""
+
+
+class MixedWork:
+    """For a graph with subjects of several sorts: each goes to the Work for its type."""
+
+    verb = "written"
+
+    def __init__(self, works: Mapping[type, Work]) -> None:
+        self._works = works
+
+    def begin(self, nodes: list[Node]) -> list[Attempt | None]:
+        attempts: dict[Node, Attempt | None] = {}
+        for sort, work in self._works.items():
+            own = [node for node in nodes if type(node.subject) is sort]
+            attempts.update(zip(own, work.begin(own)))
+        return [attempts[node] for node in nodes]
+
+    def record(self, node: Node, value: Any) -> None:
+        self._works[type(node.subject)].record(node, value)
+
+    def note(self, node: Node) -> None:
+        self._works[type(node.subject)].note(node)
 
 
 class Readiness(Protocol):
@@ -64,6 +85,9 @@ class Readiness(Protocol):
     def add(self, node: Node) -> Status: ...
 
     def forget(self, node: Node) -> None: ...
+
+    def give_up(self, node: Node) -> None:
+        """What is not ready of it has failed, whatever becomes of that."""
 
     def follow(self) -> None:
         """The loop is about to wait, so changes to what was added are of interest from now on."""

@@ -8,20 +8,23 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 
-from ..graph.nodes import Node
+from ..graph.nodes import SLOW, Node
 from .ports import Result
 
 
 class Threads:
-    def __init__(self, pool: Executor, wake: threading.Event) -> None:
-        """`wake` is shared with whatever else may have news for the loop."""
-        self._pool, self._wake = pool, wake
+    def __init__(self, pool: Executor, wake: threading.Event, slow_pool: Executor | None = None) -> None:
+        """`wake` is shared with whatever else may have news for the loop.
+
+        A release waits for the dry runs of its objects, so it must not take their workers.
+        """
+        self._pool, self._slow_pool, self._wake = pool, slow_pool or pool, wake
         self._results: queue.SimpleQueue[tuple[Node, Result | BaseException | None]] = queue.SimpleQueue()
         self._untaken = 0
 
     def submit(self, node: Node, run: Callable[[], Result | None]) -> None:
         self._untaken += 1
-        self._pool.submit(self._run, node, run)
+        (self._slow_pool if node.stage >= SLOW else self._pool).submit(self._run, node, run)
 
     def finished(self, at_least: float, at_most: float) -> list[tuple[Node, Result | None]]:
         time.sleep(at_least)
@@ -44,5 +47,5 @@ class Threads:
             self._results.put((node, error))
             self._wake.set()
         # Waking the loop for each of thousands of results would take the interpreter from the workers.
-        if self._results.qsize() >= self._untaken:
+        if self._results.qsize() >= self._untaken or node.stage >= SLOW:
             self._wake.set()

@@ -73,7 +73,11 @@ def _decide(draft: Draft, claims: list[Claim]) -> Decision:
 
 def _policy(claim: Claim, draft: Draft) -> str:
     (path, manager), policy = claim, draft.desired.policy
-    if manager.name in policy.own_managers or marks.is_ours(str(path[-1])) or draft.is_shared(path):
+    if (
+        manager.name in (*policy.own_managers, *draft.succeeded)
+        or marks.is_ours(str(path[-1]))
+        or draft.is_shared(path)
+    ):
         return "quietly"
     if draft.is_preserved(path):
         return "keep"

@@ -65,6 +65,9 @@ class Circumstances:
     recreates: bool = False  # the object comes back at once, so only its data is at stake
     is_a_hook: bool = False  # a custom object that is one does a job, unless it owns data
     may_empty: bool = False  # the task names nothing but Namespaces and CRDs, and so means their contents
+    heeds_marks: bool = False  # the objects are named only by the name of their set or stack
+    holders: Mapping[Ref, Holder] = field(default_factory=dict)  # in place of `holder`, if it is for several
+    kept: Mapping[Ref, Ruling] = field(default_factory=dict)  # what has been settled for the stack as a whole
 
 
 def rule_on(
@@ -126,7 +129,7 @@ class _Rule:
 
     def rule_on(self, unnamed: Sequence[Object], named: Sequence[Object]) -> dict[Ref, Ruling]:
         rulings = {ref_of(obj): self._as_anothers(obj) or self._by_itself(obj) for obj in unnamed}
-        rulings |= {ref_of(obj): self._as_anothers(obj) or Ruling() for obj in named}
+        rulings |= {ref_of(obj): self._as_anothers(obj) or self._as_named(obj) for obj in named}
         if not self._given.recreates:
             while self._keep_what_is_needed(unnamed, rulings):
                 pass
@@ -151,17 +154,20 @@ class _Rule:
         return {ref for ref, ruling in rulings.items() if not ruling.keep} | set(map(ref_of, self._given.gone))
 
     def _as_anothers(self, live: Object) -> Ruling | None:
-        holder = self._given.holder
-        if not (holder and (successor := holder.successor(live))):
-            return None
+        holder = self._given.holders.get(ref_of(live), self._given.holder)
+        if not (holder and (successor := holder.successor(live))) or ref_of(live) in self._given.kept:
+            return self._given.kept.get(ref_of(live))
         is_in_set = dig(live, "metadata", "labels", marks.SET_LABEL) == holder.set_id
         step = f"Delete it yourself, or release it with `{command_to_leave_set(ref_of(live))}`." if is_in_set else ""
         return Ruling(Keep.ANOTHERS, f"{successor} now applies it", step)
 
+    def _as_named(self, live: Object) -> Ruling:
+        return (self._given.heeds_marks and _as_marked(live)) or Ruling()
+
     def _by_itself(self, live: Object) -> Ruling:
         ref, given = ref_of(live), self._given
-        if not given.recreates and (mark := _mark_for_keeping(live)):
-            return Ruling(Keep.MARKED, f"it has the mark {mark}")
+        if not given.recreates and (marked := _as_marked(live)):
+            return marked
         if pod := given.read_by.get(ref):
             return Ruling(Keep.READ, f"{pod} has started with it, and may have written data that needs it")
         if self._is_allowed(ref):
@@ -212,10 +218,10 @@ class _Rule:
             return ()
         found = map(ref_of, self._contents.inside(live)[0]) if is_container(ref) else self._contents.owned_data(ref)[0]
         releases = self._contents.releases_in(ref.name) if ref.type == NAMESPACE else []
-        own = self._given.holder.release if self._given.holder else ""
+        own = {holder.release for holder in (self._given.holder, *self._given.holders.values()) if holder}
         return (
             *(one for one in found if one not in going),
-            *(one for one in releases if f"{one.namespace}/{one.name}" != own),
+            *(one for one in releases if f"{one.namespace}/{one.name}" not in own),
         )
 
     def _of_container(
@@ -248,15 +254,15 @@ class _Rule:
         return ConvoyError(problem, f"{step}.", Reason.HOLDS_DATA)
 
 
-def _mark_for_keeping(live: Object) -> str:
+def _as_marked(live: Object) -> Ruling | None:
     for section in ("annotations", "labels"):
         for key, values in _MARKS_FOR_KEEPING.items():
             given = str(dig(live, "metadata", section, key) or "").replace(" ", "")
             if found := next((entry for entry in given.split(",") if entry.lower() in values), ""):
                 writers = {manager.name for manager in managed_fields.holders(live, ("metadata", section, key))}
                 if writers != {marks.KEEP_MANAGER}:  # ours is only for one run of helm, which may have been killed
-                    return f"{key}: {found}"
-    return ""
+                    return Ruling(Keep.MARKED, f"it has the mark {key}: {found}")
+    return None
 
 
 def _unchecked(whether: str, unread: list[str]) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ class Draft:
         self.pinned = False  # the body holds values of the live object, and is right only for that version of it
         self.shared: list[Path] = []  # holding these or not is no reason to write
         self.preserved: list[Path] = []  # conflicts at or below these are theirs
+        self.succeeded: set[str] = set()  # the managers whose fields are about to become ours
         self.left: list[Field] = []
         self.warnings: list[str] = []
         self._edited: dict[Path, None] = {}

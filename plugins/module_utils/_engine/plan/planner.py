@@ -88,10 +88,12 @@ class Planner:
         return Change(act, live, {**(live or {}), **draft.body}, note=note, is_tried=False, edits=draft.edits)
 
     def draft(self, desired: Desired, live: Object | None, begun: Change | None = None) -> Draft:
-        live = live and takeover.migrated(live, desired.policy)
+        as_read, live = live, live and takeover.migrated(live, desired)
         if live and _is_a_fragment(desired, live):
             desired = desired._replace(document=replace(desired.document, whole=False))
         draft = Draft(desired, live)
+        if live is not as_read:
+            draft.succeeded = _names_of_managers(as_read) - _names_of_managers(live)
         if desired.policy.set_id and desired.document.whole:  # what we only patch is not ours to prune
             draft.put(_SET_LABEL, desired.policy.set_id)
         share(draft, self._autoscalers, lambda: self._as_stored(Draft(desired, live)))
@@ -225,6 +227,10 @@ class Planner:
             defaults = send(self._client, draft.desired, whole, dry=True).body
         entries = takeover.managed_fields_after(preview, draft.manager, defaults)
         return set_managed_fields(entries, draft.manager, preview)
+
+
+def _names_of_managers(obj: Object | None) -> set[str]:
+    return {manager.name for manager in managed_fields.managers(obj)}
 
 
 def _is_strategic(form: Form) -> bool:

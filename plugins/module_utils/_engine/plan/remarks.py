@@ -57,6 +57,9 @@ def what_stays(desired: Desired, live: Object) -> str:
 def _of_apply_set(draft: Draft, live: Object, result: Object) -> Iterator[str]:
     before, after = dig(live, *holders.SET_LABEL), dig(result, *holders.SET_LABEL)
     name = str(before).rpartition("-")[0]
+    policy = draft.desired.policy
+    if before and before != after and policy.heir_of and (before in policy.heir_of or "." not in name):
+        return  # from another part of the stack, or from a plain set, which the stack then looks after
     if before and before != after:
         yield f"it has left the apply set {name}, which will no longer prune it."
     elif before and not dig(draft.body, *holders.SET_LABEL) and _has_moved_here(draft, live):

@@ -12,11 +12,13 @@ from ..._base import paths
 from ..._base.objects import Object, same
 from ..._base.paths import MISSING, Path
 from ..._kube import managed_fields
+from ..._kube.fields import leaves
 from ..._kube.kinds import DEPLOYMENT, STATEFUL_SET
 from ..model import Field
 from ..policy import Writer
 from .autoscalers import Autoscalers
 from .draft import Draft
+from .removals import dropped
 from .shared_fields import Share, rules_for
 from .shared_lists import SharedLists
 from .takeover import is_predecessor
@@ -29,6 +31,8 @@ def share(draft: Draft, autoscalers: Autoscalers, as_stored: Callable[[], Object
     desired = draft.desired
     if desired.policy.replaces and draft.live:
         _keep_controller_metadata(draft, draft.live)
+    if desired.policy.is_create_only(desired.ref) and draft.live:
+        _keep_what_exists(draft)
     lists = SharedLists(draft, as_stored)
     for rule in rules_for(desired.ref, desired.policy.preserve):
         if rule.share is Share.PRESERVED:
@@ -82,6 +86,18 @@ def _share_replicas(draft: Draft, autoscalers: Autoscalers) -> None:
         draft.leave(_REPLICAS, autoscaler if declared not in (MISSING, current) else "")
     elif declared is MISSING and would_wake:
         draft.put(_REPLICAS, 1)
+
+
+def _keep_what_exists(draft: Draft) -> None:
+    """Outside its metadata, the object only gains fields."""
+    declared = {key: value for key, value in draft.body.items() if key not in ("apiVersion", "kind", "metadata")}
+    for path in leaves(declared):
+        current = paths.get(draft.live, path)
+        if current is not MISSING and not same(current, paths.get(declared, path)):
+            draft.leave(path)
+    for path in dropped(draft):
+        if path[0] != "metadata":
+            draft.leave(path)
 
 
 def _keep_controller_metadata(draft: Draft, live: Object) -> None:

@@ -16,7 +16,10 @@ from ..._base.paths import MISSING, Entry, Path
 from ..._kube import managed_fields
 from ..._kube.managed_fields import SELF, Manager, Tree
 from ..._kube.secrets import LAST_APPLIED
+from ..model import Desired
 from ..policy import Policy
+from .holders import HELM, SET_LABEL, release_of
+from .restarts import MARK, RECORD
 
 _EARLIER_TOOLS = frozenset({"OpenAPI-Generator", "Swagger-Codegen", "before-first-apply"})
 
@@ -37,19 +40,39 @@ def predecessors(obj: Object, ours: str, is_shared: Callable[[Path], bool]) -> l
     return [manager.name for manager in earlier if not declared.isdisjoint(managed_fields.fields(manager.tree))]
 
 
-def migrated(live: Object, policy: Policy) -> Object:
-    """Release 1.1 applied some fragments as MANAGER-inline. Their fields become those of our patches, and so stay."""
-    entries = dig(live, "metadata", "managedFields") or []
-    inline = next((entry for entry in entries if entry.get("manager") == policy.inline_manager), None)
-    if inline is None:
+def migrated(live: Object, desired: Desired) -> Object:
+    """With the fields of the writers that we succeed as our own. It is the same object if there are none."""
+    policy, found = desired.policy, managed_fields.managers(live)
+    # Release 1.1 applied some fragments as MANAGER-inline. Their fields become those of our patches, and so stay.
+    if inline := [manager for manager in found if manager.name == policy.inline_manager]:
+        return _renamed(live, inline, policy.patch_manager, "Update")
+    if not policy.heir_of:
         return live
-    heir = {**inline, "manager": policy.patch_manager, "operation": "Update"}
+    label, release = dig(live, *SET_LABEL), release_of(live)
+    if desired.earlier is None:  # from a chart of the stack to manifests
+        is_moving = release in policy.heir_of or (not release and label == policy.set_id)
+        givers = [manager for manager in found if is_moving and manager.name == HELM and not manager.subresource]
+        return _renamed(live, givers, policy.manager, "Apply") if givers else live
+    givers = managed_fields.holders(live, SET_LABEL) if label in policy.heir_of else []
+    givers += [one for one in found if release in policy.heir_of and one.name == HELM and not one.subresource]
+    givers = [manager for manager in givers if not (manager.name == HELM and manager.applies)]
+    if not givers:
+        return live
+    moved = _renamed(live, givers, HELM, "Apply")
+    # The chart does not declare the marks for restarts. If Helm removed them, the Pods would be replaced.
+    ours = [path for path in (RECORD, MARK) if dig(live, *path)]
+    return _with_entries(moved, with_adopted(moved, ours, Policy().patch_manager, "Update"))
+
+
+def _renamed(live: Object, givers: list[Manager], name: str, operation: str) -> Object:
+    heir = {**givers[0].entry, "manager": name, "operation": operation}
     rest = []
-    for entry in entries:
-        if all(entry.get(key) == heir.get(key) for key in ("manager", "operation", "apiVersion", "subresource")):
-            heir["fieldsV1"] = merge(entry["fieldsV1"], heir["fieldsV1"])
-        elif entry is not inline:
-            rest.append(entry)
+    for manager in managed_fields.managers(live):
+        is_same = (manager.name, manager.entry.get("operation"), manager.subresource) == (name, operation, "")
+        if manager in givers or (is_same and (manager.applies or manager.api_version == givers[0].api_version)):
+            heir["fieldsV1"] = merge(manager.entry["fieldsV1"], heir["fieldsV1"])
+        else:
+            rest.append(manager.entry)
     return _with_entries(live, [*rest, heir])
 
 
@@ -62,11 +85,12 @@ def in_version(live: Object, api_version: str) -> Object:
     return _with_entries(live, list(by_key.values()))
 
 
-def with_adopted(live: Object, adopted: Sequence[Path], ours: str) -> list[Object]:
-    """Its managedFields, in which our apply alone holds these fields."""
-    mine = managed_fields.applied_by(live, ours)
-    own = mine.entry if mine else {"manager": ours, "operation": "Apply", "apiVersion": live["apiVersion"]}
-    entries = [manager.entry for manager in managed_fields.managers(live) if manager.entry is not own]
+def with_adopted(live: Object, adopted: Sequence[Path], ours: str, operation: str = "Apply") -> list[Object]:
+    """Its managedFields, in which we alone hold these fields."""
+    entries = [manager.entry for manager in managed_fields.managers(live)]
+    mine = (entry for entry in entries if (entry.get("manager"), entry.get("operation")) == (ours, operation))
+    own = next(mine, {"manager": ours, "operation": operation, "apiVersion": live["apiVersion"]})
+    entries = [entry for entry in entries if entry is not own]
     for path in adopted:
         tree = managed_fields.with_field(own.get("fieldsV1", {}), path, live)
         own = {**own, "fieldsType": "FieldsV1", "fieldsV1": tree}

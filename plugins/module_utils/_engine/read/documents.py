@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import functools
 import math
@@ -64,13 +65,27 @@ def rendered_document(body: Object, origin: Origin) -> Document:
     return Document(body, origin, whole=True)
 
 
-def refuse_input(problems: list[str]) -> None:
-    if len(problems) == 1:
-        raise ConvoyError(f"{problems[0]} Nothing was changed.")
-    if problems:
+class BadInput(ConvoyError):
+    def __init__(self, problems: list[str]) -> None:
         shown = "".join(f"\n- {problem}" for problem in problems[:MOST_PROBLEMS])
         rest = f"\n- and {len(problems) - MOST_PROBLEMS} more" if len(problems) > MOST_PROBLEMS else ""
-        raise ConvoyError(f"The input has {count(len(problems), 'problem')}. Nothing was changed.{shown}{rest}")
+        several = f"The input has {count(len(problems), 'problem')}. Nothing was changed.{shown}{rest}"
+        super().__init__(several if len(problems) > 1 else f"{problems[0]} Nothing was changed.")
+        self.problems = problems
+
+
+def refuse_input(problems: list[str]) -> None:
+    if problems:
+        raise BadInput(problems)
+
+
+@contextlib.contextmanager
+def noting_problems(problems: list[str], where: str = "") -> Iterator[None]:
+    """So that all that is wrong with an input can be told at once."""
+    try:
+        yield
+    except ConvoyError as error:
+        problems += (where + text for text in (error.problems if isinstance(error, BadInput) else [str(error)]))
 
 
 def as_plain(value: Any, depth: int = 0) -> Any:
@@ -92,14 +107,14 @@ def _values(options: Input, env: Mapping[str, str], problems: list[str]) -> Iter
     inputs: list[Source | tuple[Any, Origin]] = []
     if options.src is not None:
         inputs += gather(options.src, env)
-    elif options.definition is not None and not (options.definition == {} and options.kind and options.name):
+    if options.definition is not None and not (options.definition == {} and options.kind and options.name):
         several = isinstance(options.definition, list)
         for index, entry in enumerate(options.definition if several else [options.definition]):
             name = f"definition[{index}]" if several else "definition"
             inputs.append(Source(name, entry) if isinstance(entry, str) else (as_plain(entry), Origin(name)))
-    elif options.kind:
+    elif options.src is None and options.kind:
         inputs.append(({"kind": options.kind}, Origin("the task's options")))
-    else:
+    elif options.src is None:
         raise ConvoyError("There is nothing to work on.", "Give definition, src or template, or kind and name.")
     for entry in inputs:
         if not isinstance(entry, Source):
@@ -108,23 +123,9 @@ def _values(options: Input, env: Mapping[str, str], problems: list[str]) -> Iter
         try:
             for value, line in read_documents(entry.text, entry.name):
                 origin = Origin(entry.name, line, entry.text, is_vaulted=entry.is_vaulted)
-                yield (_without_omitted(value, entry.omit, origin, ()) if entry.omit else value), origin
+                yield entry.without_omitted(value, line), origin
         except ConvoyError as error:
             problems.append(str(error))
-
-
-def _without_omitted(value: Any, mark: str, origin: Origin, path: tuple[str | int, ...]) -> Any:
-    if isinstance(value, dict):
-        return {
-            _without_omitted(key, mark, origin, path): _without_omitted(child, mark, origin, (*path, key))
-            for key, child in value.items()
-            if child != mark
-        }
-    if isinstance(value, list):
-        return [_without_omitted(child, mark, origin, (*path, n)) for n, child in enumerate(value) if child != mark]
-    if isinstance(value, str) and mark in value:
-        raise ConvoyError(f"{origin.at(*path)}: omit is only part of this value.", "Omit all of it, or give a default.")
-    return value
 
 
 def _flatten(value: Any, origin: Origin, problems: list[str]) -> Iterator[tuple[Object, Origin]]:

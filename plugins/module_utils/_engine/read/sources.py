@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..._base import files, programs
 from ..._base.errors import ConvoyError
 from ..._base.words import type_name
+from ..model import Origin
 
 _EXTENSIONS = (".yaml", ".yml", ".json")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -25,6 +26,28 @@ class Source(NamedTuple):
         """The form in which the action plugin hands what it read to the module, as an entry of `src`."""
         return {f"_{key}": value for key, value in self._asdict().items()}
 
+    @classmethod
+    def is_packed(cls, entry: object) -> bool:
+        return isinstance(entry, dict) and set(entry) == {f"_{key}" for key in cls._fields}
+
+    def without_omitted(self, value: Any, line: int) -> Any:
+        """Of the document that begins at that line."""
+        return _without(value, self.omit, Origin(self.name, line, self.text), ()) if self.omit else value
+
+
+def _without(value: Any, mark: str, origin: Origin, path: tuple[str | int, ...]) -> Any:
+    if isinstance(value, dict):
+        return {
+            _without(key, mark, origin, path): _without(child, mark, origin, (*path, key))
+            for key, child in value.items()
+            if child != mark
+        }
+    if isinstance(value, list):
+        return [_without(child, mark, origin, (*path, n)) for n, child in enumerate(value) if child != mark]
+    if isinstance(value, str) and mark in value:
+        raise ConvoyError(f"{origin.at(*path)}: omit is only part of this value.", "Omit all of it, or give a default.")
+    return value
+
 
 def is_url(entry: str) -> bool:
     return entry.lower().startswith(("http://", "https://", "ftp://"))
@@ -32,7 +55,7 @@ def is_url(entry: str) -> bool:
 
 def gather(src: Any, env: Mapping[str, str], option: str = "src") -> Iterator[Source]:
     for entry in src if isinstance(src, list) else [src]:
-        if isinstance(entry, dict) and set(entry) == {f"_{key}" for key in Source._fields}:
+        if Source.is_packed(entry):
             yield Source(*(entry[f"_{key}"] for key in Source._fields))
             continue
         check_entry(entry, option)

@@ -94,6 +94,10 @@ def details(items: list[Item], changes: Changes) -> list[str]:
     earlier = _predecessors(items)
     created = [str(item.ref) for item in items if item.action is Action.CREATED and item not in earlier]
     lines = [f"would create {some(created, _MOST_NAMES)}"] if created else []
+    untried: dict[str, list[str]] = {}
+    for item in (item for item in items if item.changed and not item.change.is_tried and item.change.note):
+        untried.setdefault(item.change.note, []).append(str(item.ref))
+    lines += _capped([f"{some(names, 5)}: {note}" for note, names in untried.items()], _MOST_NAMES)
     updated = [item for item in items if item.action is Action.UPDATED or item in earlier]
     for index, item in enumerate(updated):
         if len(lines) >= _MOST_LINES:

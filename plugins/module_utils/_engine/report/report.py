@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..._base import paths
@@ -28,12 +28,12 @@ from .undoing import BEFORE_THE_ROLLBACK, Undoing
 _MOST_WARNINGS = 12
 
 
-class Part(NamedTuple):
+class Section(NamedTuple):
     """Objects that a plan lists under one name, such as a release's."""
 
     name: str
     items: list[Item]
-    heads: tuple[Object, Object] = ({}, {})  # what a diff shows of the part itself, before and after
+    heads: tuple[Object, Object] = ({}, {})  # what a diff shows of the release itself, before and after
     hides_values: bool = False
 
 
@@ -42,7 +42,7 @@ class Findings:
     """All that a task has found out. It is filled in on the way, so that an error can be reported with it."""
 
     items: list[Item] = field(default_factory=list)
-    parts: list[Part] | None = None  # if they are not all one
+    sections: list[Section] | None = None  # if they are not all one
     units: list[Item] = field(default_factory=list)  # what a failure's headline counts, if not the items
     noun: str = "object"  # for one of those
     verb: str = "applied"  # or deleted, or read
@@ -56,6 +56,7 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the end of the plan
     rewrites: list[Object] = field(default_factory=list)
+    is_only_planned: bool = False  # in a real run: the items have their Changes, and none was executed
 
 
 class ObjectReport(NamedTuple):
@@ -101,10 +102,11 @@ class Report:
 
 class Reporter:
     def __init__(self, findings: Findings, context: Context, options: Options, redactor: Redactor) -> None:
+        context = replace(context, check_mode=True, diff=False) if findings.is_only_planned else context
         self._findings, self._context, self._options, self._redactor = findings, context, options, redactor
         self._items = findings.items
-        self._parts = [Part("", self._items)] if findings.parts is None else findings.parts
-        shown = dict.fromkeys((*self._items, *(item for part in self._parts for item in part.items)))
+        self._sections = [Section("", self._items)] if findings.sections is None else findings.sections
+        shown = dict.fromkeys((*self._items, *(item for section in self._sections for item in section.items)))
         self._changes = Changes(list(shown), context, options, redactor)
 
     def build(self) -> Report:
@@ -131,7 +133,7 @@ class Reporter:
         statuses = (cause.status for item in troubled for cause in item.causes)
         summary = self._summary()
         return Report(
-            changed=changed,
+            changed=changed and not findings.is_only_planned,
             failed=failed,
             message="\n".join(lines) or findings.tally or self._tally(summary),
             seconds=findings.seconds,
@@ -152,6 +154,9 @@ class Reporter:
             first=self._items[0].desired if self._items else None,
         )
 
+    def causes_of(self, items: Iterable[Item]) -> list[CauseReport]:
+        return list(failure.records(failure.ranked([item for item in items if item.troubled], True), self._short))
+
     def fields(self, found: Iterable[tuple[Ref, Field]]) -> list[FieldReport]:
         mask = self._redactor.mask_known
         return [FieldReport(mask(str(ref)), mask(paths.render(path)), mask(manager)) for ref, (path, manager) in found]
@@ -162,13 +167,13 @@ class Reporter:
         mask = self._redactor.mask_known
         head = f"plan: {findings.tally}" if check_mode else findings.tally
         lines = [head if findings.tally else plan.tally(self._items, check_mode)]
-        for part in self._parts:
-            found = list(map(mask, plan.dangers(part.items, self._changes, check_mode)))
+        for section in self._sections:
+            found = list(map(mask, plan.dangers(section.items, self._changes, check_mode)))
             if check_mode and not self._context.diff:
-                found += plan.details(part.items, self._changes)
-            lines += [line if line.startswith(" ") or not part.name else f"{part.name}: {line}" for line in found]
-            if not (tell or part.name):
-                findings.warnings += plan.losses(part.items, self._changes, check_mode)
+                found += plan.details(section.items, self._changes)
+            lines += [line if line.startswith(" ") or not section.name else f"{section.name}: {line}" for line in found]
+            if not (tell or section.name):
+                findings.warnings += plan.losses(section.items, self._changes, check_mode)
         lines += map(mask, findings.notes)
         if tell and findings.undoing and findings.undoing.outcome != "skipped":
             tell(BEFORE_THE_ROLLBACK)
@@ -178,7 +183,7 @@ class Reporter:
         return lines
 
     def _diffs(self) -> Iterator[Object]:
-        for name, items, heads, hides_values in self._parts:
+        for name, items, heads, hides_values in self._sections:
             title, changed = f"release {name}", [item for item in items if item.changed]
             if hides_values:
                 yield self._changes.outline(title, changed, heads)
@@ -197,7 +202,7 @@ class Reporter:
             item.changed,
             bool(item.body),
             self._short(self._message(item), 160 if is_short else 420),
-            self._changes.of(item) if item.changed and self._findings.parts is None else [],
+            self._changes.of(item) if item.changed and item.desired.earlier is None else [],
             [self._warning_text(item, text) for text in item.warnings],
             next((cause.status for cause in item.causes if cause.status), 0),
             functools.partial(self._changes.whole, item),
@@ -238,7 +243,7 @@ class Reporter:
     def _warnings(self) -> list[str]:
         findings = self._findings
         by_text: dict[str, list[str]] = {}
-        for item in dict.fromkeys((*self._items, *(item for part in self._parts for item in part.items))):
+        for item in dict.fromkeys((*self._items, *(item for section in self._sections for item in section.items))):
             taken = [f"took {by_manager(item.change.taken, 'from')}."] if item.change.taken and item.changed else []
             for text in (*item.warnings, *taken):
                 by_text.setdefault(self._warning_text(item, text), []).append(str(item.ref))

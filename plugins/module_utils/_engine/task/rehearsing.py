@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..._base.errors import ConvoyError
 from ..._base.reasons import Reason
 from ..graph.dependencies import Dependencies
-from ..graph.nodes import Node
+from ..graph.nodes import Graph, Node
 from ..graph.order import for_writing
 from ..model import Action, Cause, Item, Outcome
 from ..options import Rehearse, Waves
@@ -84,7 +84,7 @@ def _only_sure(causes: _Causes, tried: list[Item], waves: Waves) -> _Causes:
     """An admission rule may judge by anything, and so by a change that the task has go first."""
     if not causes:
         return {}
-    graph = for_writing(Dependencies(tried, waves), {}, wait=True)
+    graph = for_writing(Graph(), Dependencies(tried, waves), {}, wait=True)
     changing = (node for node in graph if node.subject and node.subject.changed)
     all_changes = Node(None, needed_by=[waiting for node in changing for waiting in node.needed_by])
     later = {node.subject for node in all_changes.followers()}

@@ -19,7 +19,7 @@ from ..plan.holders import SET_LABEL
 from ..plan.refusals import Refusal
 from ..policy import Policy
 from ..report.report import Report
-from ..write.apply_set import HAS_LEFT, ApplySet, record_of_set
+from ..write.apply_set import HAS_LEFT, ApplySet
 from ..write.deleter import in_any_version
 from ..write.survey import Survey
 from .task import Task
@@ -34,13 +34,16 @@ def remove(manifests: Manifests, options: Options, context: Context) -> Report:
 @contextlib.contextmanager
 def apply_set_of(task: Task, manifests: Manifests) -> Iterator[tuple[ApplySet | None, Covering]]:
     """With the way to a plan that no other run of that set has overlapped."""
-    warnings, check_mode = task.findings.warnings, task.context.check_mode
-    if not manifests.apply_set or check_mode:
-        yield ApplySet(task.cluster, manifests, True, warnings) if manifests.apply_set else None, lambda plan: plan()[0]
+
+    def opened() -> ApplySet:
+        where, check_mode = manifests.input.namespace, task.context.check_mode
+        return ApplySet(task.cluster, manifests.apply_set, where, manifests.policy, check_mode, task.findings.warnings)
+
+    if not manifests.apply_set or task.context.check_mode:
+        yield opened() if manifests.apply_set else None, lambda plan: plan()[0]
         return
-    record = record_of_set(manifests.input.namespace or task.cluster.client.connection.namespace, manifests.apply_set)
-    with task.under_lease(record, manifests.policy.manager) as lease:
-        apply_set = ApplySet(task.cluster, manifests, False, warnings)
+    with task.under_lease(opened().record, manifests.policy.manager) as lease:
+        apply_set = opened()
         yield apply_set, lambda plan: lease.covering(plan, task.progress.say)
         lease.release(for_good=apply_set.is_dissolved)
 
@@ -65,6 +68,9 @@ def rule_on_departed(task: Task, members: list[Item], apply_set: ApplySet) -> li
 
 def _remove(task: Task, manifests: Manifests) -> None:
     task.findings.verb = "deleted"
+    if manifests.apply_set and not (manifests.input.has_documents or manifests.input.kind):
+        _remove_set(task, manifests)
+        return
     documents = task.read(manifests.input)
     if not manifests.selects:
         require_names(documents, generated=False)
@@ -100,6 +106,23 @@ def _remove(task: Task, manifests: Manifests) -> None:
                 item for item in named if item.action is Action.SKIPPED and dig(item.live, *SET_LABEL) == apply_set.id
             ]
             apply_set.narrow([*in_set, *(item for item in named if item.troubled or not item.action)], departed)
+
+
+def _remove_set(task: Task, manifests: Manifests) -> None:
+    with apply_set_of(task, manifests) as (apply_set, covering):
+
+        def plan() -> tuple[list[Item], bool]:
+            if not (apply_set and apply_set.load()):
+                return [], False
+            circumstances = replace(_circumstances(task, apply_set), heeds_marks=True)
+            return plan_deletions(task.cluster, circumstances, named=apply_set.members()), True
+
+        members = task.findings.items = covering(plan)
+        task.delete(members, task.options.wait, manifests.delete_options, manifests.waves)
+        if apply_set and apply_set.is_dissolved:
+            task.findings.tally = f"There is no apply set {manifests.apply_set} in {apply_set.namespace}."
+        elif apply_set:
+            apply_set.narrow([], members)
 
 
 def _require_namespaces(task: Task, documents: list[Document]) -> None:

@@ -23,9 +23,8 @@ from ..plan.batch import Batch
 from ..plan.restarts import MARK, RECORD, Marks, by_source, changes, is_lacking, is_rolled, marks_for, recorded_on
 from ..plan.sources import KINDS, Sources
 from ..policy import Policy, Restarts
-from ..watch.watcher import Watcher
-from ..write.applier import Applier
 from ..write.work import Mode
+from .application import write_and_wait
 from .task import Task
 
 _LATER = "the Pods of {} keep its old data until the next task that has them"
@@ -61,10 +60,8 @@ def restart_after_wait(task: Task, items: Sequence[Item]) -> dict[Item, Item]:
     ]
     second = {item: _again(item, found) for item, found in _behind(task, items, Batch(rest), are_new=False).items()}
     if second:
-        batch = Batch([*(item for item in rest if item not in second), *second.values()])
-        with task.watching(batch) as watch:
-            graph = by_stage(list(second.values()), task.options.wait)
-            task.run(graph, Applier(task.cluster, Mode.WRITE, batch), Watcher(watch), "ready", task.options.fail_fast)
+        graph = by_stage(list(second.values()), task.options.wait)
+        write_and_wait(task, graph, [*(item for item in rest if item not in second), *second.values()])
     return {item: _joined(item, again) for item, again in second.items()}
 
 

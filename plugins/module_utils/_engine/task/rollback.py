@@ -5,7 +5,8 @@ That takes further passes of the loop, under a deadline of their own. Nothing is
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+import fnmatch
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from ..._base import paths
@@ -26,6 +27,7 @@ from ..graph.nodes import Graph
 from ..graph.order import all_at_once, by_stage, for_removal
 from ..loop.ports import Work
 from ..model import Act, Action, Change, Desired, Item, Keep, Outcome, Status, Write
+from ..options import Options
 from ..plan import selectors
 from ..plan.batch import Batch
 from ..plan.deletion import Circumstances, plan_deletions
@@ -43,23 +45,36 @@ from ..write.work import Mode, ObjectWork
 from .task import Task
 
 
-def roll_back(task: Task, items: list[Item]) -> None:
+def roll_back(task: Task, items: list[Item], sort: Callable[[Task, Undoing], Rollback] | None = None) -> None:
     undoing = task.findings.undoing = Undoing()
     try:
-        _Rollback(task.anew(), undoing).run(items)
+        (sort or Rollback)(task.anew(), undoing).run(items)
     except ConvoyError as error:
         undoing.trouble = str(error)
 
 
-def why_not_after(client: Client, jobs: list[Item]) -> str:
+def matters(name: str, options: Options) -> bool:
+    """Whether a Job or hook of that name may have changed data."""
+    return not any(fnmatch.fnmatchcase(name, pattern) for pattern in options.rollback_despite)
+
+
+def if_harmless(names: Iterable[str], options: Options) -> str:
+    """A next step, with a leading space."""
+    option = options.names.rollback_despite
+    return f" If it changes no data, set {option}: [{', '.join(dict.fromkeys(names))}]." if option else ""
+
+
+def why_not_after(task: Task, jobs: list[Item]) -> str:
     """Of the Jobs that a run has started, as they are now."""
-    done = [str(job.ref) for job in jobs if number(job.live, "status", "succeeded")]
-    running = [str(job.ref) for job in jobs if _is_at_work(client, job)]
+    jobs = [job for job in jobs if matters(job.ref.name, task.options)]
+    done = [job.ref for job in jobs if number(job.live, "status", "succeeded")]
+    running = [job.ref for job in jobs if _is_at_work(task.cluster.client, job)]
     if not (done or running):
         return ""
     return (
-        f"{some(done or running)} {'has completed' if done else 'is still running'}, so the old version might meet "
-        "data that it cannot read. Go forward with a corrected version, or deploy the earlier one if that is safe."
+        f"{some(map(str, done or running))} {'has completed' if done else 'is still running'}, so the old version "
+        f"might meet data that it cannot read.{if_harmless((ref.name for ref in done or running), task.options)} "
+        "Go forward with a corrected version, or deploy the earlier one if that is safe."
     )
 
 
@@ -120,36 +135,52 @@ class _Restorer(ObjectWork):
         return inverse(self.cluster.client, desired, self._inverted[item.ref], live)
 
 
-class _Rollback:
+class Rollback:
+    """A stack adds its releases through `why_not`, `restore` and `after_restoring`."""
+
+    has_more = False  # to undo than the items
+
     def __init__(self, task: Task, undoing: Undoing) -> None:
-        self._task, self._cluster, self._undoing = task, task.cluster, undoing
+        self.task, self._cluster, self.undoing = task, task.cluster, undoing
         self._read_by: dict[Ref, Ref] = {}
         self._removed: list[Object] = []
         self._is_partial = False
 
     def run(self, items: list[Item]) -> None:
-        client, undoing = self._cluster.client, self._undoing
+        client, undoing = self._cluster.client, self.undoing
         changed = [item for item in items if item.changed and item.ref.name and not item.desired.served.is_request]
         is_a_new_run = [item.ref.type in (JOB, "Pod") and item.change.act is Act.RECREATE for item in changed]
         new = [item for item, is_anew in zip(changed, is_a_new_run) if item.before is None or is_anew]
         now = dict(zip(new, self._cluster.workers.map(lambda item: client.find(item.desired.path), new)))
         jobs = [Item(job.desired, Outcome(live=now[job] or job.live)) for job in new if job.ref.type == JOB]
-        undoing.refusal = why_not_after(client, jobs)
-        if undoing.refusal or not changed:
+        undoing.refusal = self.why_not(jobs)
+        if undoing.refusal or not (changed or self.has_more):
             return
-        self._task.progress.say(f"rolling back, because of {some(str(item.ref) for item in _culprits(items))}")
+        culprits = some(str(item.ref) for item in _culprits(items))
+        self.task.progress.say(f"rolling back, because of {culprits}" if culprits else "rolling back")
         secrets = [item for item in changed if item.ref.type == "Secret"]
         asked = [item.ref for item in secrets if item in now or added_keys(item.before, item.written)]
         self._read_by = secrets_read(client, asked)
         restored = self._restore([item for item in changed if item not in now])
         restored_at = client.now()
+        others = self.after_restoring()
         needed = self._remove({item: live for item, live in now.items() if live})
         # A workload that was left as it is may have failed on what has now been put back.
         shaken = [item for item in items if item.troubled and item.action is Action.UNCHANGED]
-        if self._task.options.wait:
-            self._await([item for item in (*restored, *shaken) if item.ref.type != JOB])
+        if self.task.options.wait:
+            self._await([item for item in (*restored, *shaken, *others) if item.ref.type != JOB])
             self._remove(needed)  # the Pods of the bad version have gone by now
         self._name_pods_of_the_meantime([item for item in changed if item.ref in undoing.restored], restored_at)
+
+    def why_not(self, jobs: list[Item]) -> str:
+        return why_not_after(self.task, jobs)
+
+    def restore(self, due: list[Item], work: Work) -> None:
+        self._run(by_stage(due), work)
+
+    def after_restoring(self) -> list[Item]:
+        """Returns further objects to await."""
+        return []
 
     def _name_pods_of_the_meantime(self, restored: list[Item], until: float) -> None:
         """Their workload is as it was, so nothing replaces them."""
@@ -168,13 +199,13 @@ class _Rollback:
                         and source.outcome.written_at < born < until - 1
                         and changes(source.before, source.written, uses)
                     ):
-                        self._undoing.warnings.append(
+                        self.undoing.warnings.append(
                             f"{ref_of(pod)} has started with the data of {ref} that has been taken back. "
                             f"Replace it with `{ref_of(pod).kubectl('delete')}`."
                         )
 
     def _restore(self, changed: list[Item]) -> list[Item]:
-        undoing, inverted = self._undoing, {}
+        undoing, inverted = self.undoing, {}
         for item in changed:
             change = item.change._replace(after=item.written)
             if item.ref.type == CRD:
@@ -186,19 +217,19 @@ class _Rollback:
                 undoing.kept[item.ref] = why_keys_stay(keys, pod)
             inverted[item.ref] = change
         due = [Item(item.desired) for item in changed if item.ref in inverted]
-        earlier = Batch(map(_as_it_was, changed) if self._task.options.wait else ())
-        self._run(by_stage(due), _Restorer(self._cluster, inverted, earlier))
+        earlier = Batch(map(_as_it_was, changed) if self.task.options.wait else ())
+        self.restore(due, _Restorer(self._cluster, inverted, earlier))
         restored = [item for item in due if not item.troubled]
         for item in restored:
             free_stuck_pods(self._cluster.client, item, any_revision=True)
         self._take_stock(due)
-        undoing.restored = [item.ref for item in restored]
+        undoing.restored += [item.ref for item in restored]
         self._is_partial = any(item.troubled and item.ref.type in WORKLOADS for item in due)
         return restored
 
     def _remove(self, new: dict[Item, Object]) -> dict[Item, Object]:
         """Returns those that stay only because something needs them."""
-        kept, items = self._undoing.kept, []
+        kept, items = self.undoing.kept, []
         for item, live in new.items():
             kept.pop(item.ref, None)
             items.append(Item(item.desired, Outcome(live=live)))
@@ -218,7 +249,7 @@ class _Rollback:
         going = [item for item in items if not item.action]
         self._run(for_removal(Dependencies(going), False, False), Deleter(self._cluster, Mode.WRITE, {}))
         self._take_stock(going)
-        self._undoing.removed += [item.ref for item in going if not item.troubled]
+        self.undoing.removed += [item.ref for item in going if not item.troubled]
         self._removed += [item.before for item in going if item.before and not item.troubled]
         return needed
 
@@ -231,21 +262,22 @@ class _Rollback:
         return "a workload that was not restored may need it" if self._is_partial else ""
 
     def _await(self, items: list[Item]) -> None:
-        items = [Item(item.desired, item.outcome._replace(live=item.live)) for item in items]
+        once = {item.ref: item for item in items}.values()  # one that had moved is put back by two parts
+        items = [Item(item.desired, item.outcome._replace(live=item.live)) for item in once]
         self._run(all_at_once(items), ObjectWork(self._cluster))
-        self._undoing.note_wait(items)
+        self.undoing.note_wait(items)
 
     def _take_stock(self, items: list[Item]) -> None:
         for item in items:
-            self._undoing.warnings += [f"{item.ref}: {text}" for text in item.warnings]
+            self.undoing.warnings += [f"{item.ref}: {text}" for text in item.warnings]
             if item.troubled:
                 why = item.causes[0].text if item.causes else "time ran out"
-                self._undoing.kept[item.ref] = why.rstrip(".")
-                self._undoing.is_whole = False
+                self.undoing.kept[item.ref] = why.rstrip(".")
+                self.undoing.is_whole = False
 
     def _run(self, graph: Graph, work: Work) -> None:
-        with self._task.watching(Batch(node.subject for node in graph if node.subject), is_ours=False) as watch:
-            self._task.run(graph, work, Watcher(watch), "back")
+        with self.task.watching(Batch(node.subject for node in graph if node.subject), is_ours=False) as watch:
+            self.task.run(graph, work, Watcher(watch), "back")
 
 
 def _as_it_was(item: Item) -> Item:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ..._base.deadline import Deadline
@@ -89,10 +89,10 @@ class Task:
         return found
 
     @contextlib.contextmanager
-    def under_lease(self, record: Ref, manager: str) -> Iterator[Lease]:
+    def under_lease(self, record: Ref, manager: str, noun: str = "apply set") -> Iterator[Lease]:
         """From here on, each write asks for the Lease first."""
         plain = self.cluster
-        lease = Lease(plain, record, manager, self.findings.warnings)
+        lease = Lease(plain, record, manager, noun, self.findings.warnings)
         self._cluster = lease.guarded
         try:
             with before_termination(lease.release):
@@ -101,11 +101,11 @@ class Task:
             self._cluster = plain
             lease.release()
 
-    def anew(self) -> Task:
-        """For a rollback, with a deadline of its own, over the same connections."""
+    def anew(self, timeout: int | None = None) -> Task:
+        """With a deadline of its own, by default for a rollback, over the same connections."""
         self._stop_clock()
-        options = replace(self.options, timeout=max(self.options.timeout, _LEAST_SECONDS), rehearse=Rehearse.NO)
-        second = Task(self.context, options, self.redactor)
+        timeout = max(self.options.timeout, _LEAST_SECONDS) if timeout is None else timeout
+        second = Task(self.context, replace(self.options, timeout=timeout, rehearse=Rehearse.NO), self.redactor)
         second.progress.earlier_seconds, second._rules = self.deadline.elapsed, self._rules
         client = self.cluster.client.within(second.deadline)
         second._cluster = replace(self.cluster, client=client, discovery=Discovery(client))
@@ -114,9 +114,17 @@ class Task:
 
     def in_check_mode(self) -> Task:
         """For a plan beside the run. It shares the connection and the deadline, and prints nothing."""
-        dry = Task(replace(self.context, check_mode=True, progress=None), self.options, self.redactor)
-        dry.deadline, dry._cluster, dry._rules = self.deadline, self.cluster, self._rules
-        return dry
+        return self._beside(replace(self.context, check_mode=True, progress=None), self.options)
+
+    def without_waiting(self) -> Task:
+        """For writes that are awaited later, together with others."""
+        return self._beside(self.context, replace(self.options, wait=False))
+
+    def _beside(self, context: Context, options: Options) -> Task:
+        other = Task(context, options, self.redactor)
+        other.deadline, other._cluster, other._rules = self.deadline, self.cluster, self._rules
+        other.progress = self.progress if context.progress else other.progress
+        return other
 
     def plan(self, items: list[Item], mode: Mode, batch: Batch | None = None, retries: bool = False) -> None:
         """The one driver of dry runs; with Mode.WRITE it writes. It awaits nothing, and may run on any thread."""
@@ -141,15 +149,7 @@ class Task:
             tracker = Tracker(cluster.client, Judge(cluster.client, self._rules, batch.items), feeds, overwrites)
             yield Watch(cluster.client, tracker, self.redactor, batch, self.options, check_mode)
 
-    def run(
-        self,
-        graph: Graph,
-        work: Work,
-        watcher: Watcher,
-        goal: str,
-        fail_fast: bool = False,
-        pool: Executor | None = None,
-    ) -> None:
+    def run(self, graph: Graph, work: Work, watcher: Watcher, goal: str, fail_fast: bool = False) -> None:
         """A pass that waits. `goal` is the word for a node that needs no more of that."""
 
         def tell(is_writing: bool) -> None:
@@ -158,21 +158,38 @@ class Task:
             else:
                 self.progress.waiting(graph, watcher.pending, goal)
 
-        findings, workers = self.findings, Threads(pool or self.cluster.workers, self._wake)
-        Loop(graph, work, watcher, workers, self.deadline, Persistence(fail_fast)).run(tell)
-        findings.remark = watcher.limits or findings.remark
+        findings, slow_pool = self.findings, ThreadPoolExecutor(self.options.concurrency)
+        try:
+            workers = Threads(self.cluster.workers, self._wake, slow_pool)
+            Loop(graph, work, watcher, workers, self.deadline, Persistence(fail_fast)).run(tell)
+        finally:
+            slow_pool.shutdown(wait=False, cancel_futures=True)
+        late = [
+            f"{limit.name} was not ready within its wait_timeout of {limit.seconds} s."
+            for limit in graph.limits
+            if limit.is_exceeded
+        ]
+        findings.remark = " ".join([*late, watcher.limits or findings.remark]).strip()
         if (giving_up := watcher.giving_up) and giving_up.remark:
             findings.remark = f"{giving_up.remark} {findings.remark}".strip()
             findings.limit, self._has_failed_early = self.options.names.give_up_after, giving_up.is_for_an_image
 
-    def delete(self, items: list[Item], wait: bool, options: Object | None = None, waves: Waves = Waves.NONE) -> None:
-        """Those that the rule for deleting has let go, in reverse order."""
+    def delete(
+        self,
+        items: list[Item],
+        wait: bool,
+        options: Object | None = None,
+        waves: Waves = Waves.NONE,
+        goes_first: bool = False,
+    ) -> None:
+        """Those that the rule for deleting has let go, in reverse order. `goes_first`: what their Pods use is next."""
         dependencies = Dependencies([item for item in items if not item.action], waves)
         for item, flaw in dependencies.flaws:
             item.warn(f"{flaw} The deletion does without that.")
         if dependencies.are_inside and not wait:
             self.findings.warnings.append(ONLY_ORDERED)
-        work = Deleter(self.cluster, self.mode, options or {}, dependencies.followers if wait else ())
+        followers = dependencies.items if goes_first else dependencies.followers
+        work = Deleter(self.cluster, self.mode, options or {}, followers if wait else ())
         with self.watching(Batch(), is_ours=False) as watch:
             self.run(for_removal(dependencies, wait, self.context.check_mode), work, Watcher(watch), "gone")
 

@@ -14,7 +14,7 @@ from ..policy import Policy, Writer
 from ..report.report import Report
 from ..watch.rewrites import RewriteWatcher
 from ..watch.selection import Selection
-from ..watch.watcher import Watch
+from ..watch.watcher import Watch, Watcher
 from ..write.work import ObjectWork
 from .task import Task
 
@@ -30,6 +30,13 @@ def wait_for(given: Input, options: Options, context: Context, kinds: Sequence[s
             _await_selected(task, given, list(kinds) or ([given.kind] if given.kind else []))
 
     return Task(context, options).perform(work).build()
+
+
+def look_at(task: Task, items: list[Item]) -> None:
+    """Judges and explains objects that have just been read, as they stand."""
+    once = task.anew(timeout=0)
+    with once.watching(Batch(items), is_ours=False) as watch:
+        once.run(all_at_once(items), ObjectWork(once.cluster), Watcher(watch), "ready")
 
 
 def _await_named(task: Task, given: Input) -> None:

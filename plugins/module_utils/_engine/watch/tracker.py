@@ -39,6 +39,7 @@ class Tracker:
         self._rejudged_at = 0.0
         self._doubted: set[Item] = set()  # not believed to be ready, whatever their status says
         self._suspects: set[Item] = set()  # doubted again whenever they have not been ready
+        self._overdue: set[Item] = set()
         self._holding: dict[Item, bool] = {}  # others back, and whether they name it
         self.admits: Callable[[Object], bool] = lambda obj: True  # of the objects that a label selector finds
         self.on_change: Callable[[Item, Object, Object], None] | None = None
@@ -70,6 +71,12 @@ class Tracker:
 
     def fail(self, item: Item) -> None:
         self._record(item, failed(item.verdict, item.reason))
+
+    def give_up(self, items: list[Item]) -> None:
+        """They have failed, even if they become ready while others are awaited."""
+        self._overdue.update(items)
+        for item in items:
+            self.fail(item)
 
     def forget(self, items: list[Item]) -> None:
         for item in items:
@@ -156,6 +163,8 @@ class Tracker:
         self._rejudge(item)
 
     def _rejudge(self, item: Item) -> None:
+        if item in self._overdue:
+            return
         if item.is_going:
             self._record(item, pending("being deleted", Reason.DELETED) if item.live else ready())
             self.blame(item, [why_it_stays(item.ref, item.live)] if item.live else [])

@@ -31,6 +31,8 @@ class Unwatched:
 
     def forget(self, node: Node) -> None: ...
 
+    def give_up(self, node: Node) -> None: ...
+
     def follow(self) -> None: ...
 
     def look(self, afresh: bool = False) -> Mapping[Any, Status]:
@@ -122,6 +124,9 @@ class Watcher:
 
     def forget(self, node: Node) -> None:
         self.tracker.forget(self._awaited(node))
+
+    def give_up(self, node: Node) -> None:
+        self.tracker.give_up([item for item in self._awaited(node) if item.troubled])
 
     def follow(self) -> None:
         self.tracker.follow()

@@ -18,7 +18,7 @@ from ..._cluster.cluster import Cluster
 from ..._cluster.errors import ApiError, Unreachable
 from ..._kube.dependents import is_terminating
 from ..._kube.kinds import CRD, is_builtin
-from ..graph.identity import not_served, with_resource
+from ..graph.identity import not_served, promised_resources, with_resource
 from ..graph.nodes import Node
 from ..model import Act, Action, Cause, Change, Desired, Item, Outcome, Status, Write
 from ..plan import allocations, requests, selectors
@@ -100,7 +100,8 @@ class Applier(ObjectWork):
             if needed.ref.type == CRD and _names_refused(needed.live or {}):
                 text = f"{needed.ref} is not accepted: {condition(needed.live or {}, 'NamesAccepted').get('message')}."
                 raise Refusal(Cause(Reason.REFUSED, text, "Give it other names.", fatal=True))
-        return with_resource(item.desired, self.cluster)
+        crd = self._batch.crd_of(item.ref)  # another part of a stack may bring it
+        return with_resource(item.desired, self.cluster, promised_resources([crd.body] if crd and crd.body else []))
 
     def read(self, item: Item, desired: Desired) -> Object | None:
         is_planned = item.outcome.change and not (item.outcome.is_sent or item.outcome.causes)

@@ -23,9 +23,9 @@ from ..._cluster.errors import ApiError, Unreachable
 from ..._kube import managed_fields
 from ..._kube.kinds import CONFIG_MAPS
 from ..model import Action, Item, Keep, Ruling
-from ..options import Manifests
 from ..plan.deletion import obeying
 from ..plan.holders import Holder
+from ..policy import Policy
 
 FORMAT = "1"
 HAS_LEFT = "it has left the apply set and was not pruned"
@@ -72,12 +72,14 @@ class Environments(NamedTuple):
 
 
 class ApplySet:
-    def __init__(self, cluster: Cluster, manifests: Manifests, check_mode: bool, warnings: list[str]) -> None:
-        self._is_placed, self._policy = bool(manifests.input.namespace), manifests.policy
-        namespace = self.namespace = manifests.input.namespace or cluster.client.connection.namespace
+    def __init__(
+        self, cluster: Cluster, name: str, namespace: str, policy: Policy, check_mode: bool, warnings: list[str]
+    ) -> None:
+        """Without a namespace its record is in the context's, and several environments may share it."""
+        self._is_placed, self._policy = bool(namespace), policy
+        namespace = self.namespace = namespace or cluster.client.connection.namespace
         self._cluster, self._check_mode, self._warnings = cluster, check_mode, warnings
-        self.id = marks.set_id(namespace, manifests.apply_set)
-        self.record = record_of_set(namespace, manifests.apply_set)
+        self.id, self.record = marks.set_id(namespace, name), record_of_set(namespace, name)
         self._path = CONFIG_MAPS.path(namespace, self.record.name)
         self._stored: Object | None = None
         self._is_loaded = False
@@ -129,6 +131,25 @@ class ApplySet:
         kept = [item for item in departed if not item.is_going or item.troubled]
         if self._stored:
             self._save(self._unsearched | _places_of([*members, *kept]))
+
+    def dissolve(self) -> None:
+        if self._stored:
+            self._save(set())
+
+    @property
+    def unlisted(self) -> list[str]:
+        """The kinds of which this user may not list the members."""
+        return sorted({place.kind for place in self._unsearched})
+
+    def members(self) -> list[Item]:
+        """All of them, for a task that has only the set's name."""
+        if not self._is_placed and len(self._groups or _namespaces(self._places)) > 1:
+            raise ConvoyError(
+                f"The apply set of {self.record} may be shared by several environments, so nothing was deleted.",
+                f"Give the manifests of the one that is to go. To remove all of it, set namespace: {self.namespace}.",
+            )
+        self._is_placed = True
+        return self.departed([])
 
     def departed(self, members: list[Item]) -> list[Item]:
         """What we applied as part of the set and is not among its members now. Another environment's are skipped."""

@@ -1,4 +1,4 @@
-"""The Lease that keeps two runs from writing one apply set at the same time.
+"""The Lease that keeps two runs from writing one apply set or stack at the same time.
 
 A run reads it before it plans, and takes it only if the plan has something to write. The Lease's resource version then
 shows whether another run has come in between, in which case the plan is made again.
@@ -33,8 +33,9 @@ _Plan = TypeVar("_Plan")
 
 
 class Lease:
-    def __init__(self, cluster: Cluster, record: Ref, field_manager: str, warnings: list[str]) -> None:
-        """It has the name and the namespace of the set's record."""
+    def __init__(self, cluster: Cluster, record: Ref, field_manager: str, noun: str, warnings: list[str]) -> None:
+        """It has the name and the namespace of the record. `noun` says of what."""
+        self._noun = noun
         self._client, self._deadline, self._warnings = cluster.client, cluster.deadline, warnings
         self._ref = Ref(LEASES.group, LEASES.kind, record.namespace, record.name)
         self._path, self._query = LEASES.path(record.namespace, record.name), {"fieldManager": field_manager}
@@ -86,9 +87,9 @@ class Lease:
         try:
             found = self._seen = self._read()
         except (ApiError, Unreachable) as error:
-            return f"{self._ref}, which guards this apply set, cannot be read ({str(error).rstrip('.')})"
+            return f"{self._ref}, which guards this {self._noun}, cannot be read ({str(error).rstrip('.')})"
         if found and dig(found, "spec", "holderIdentity") != self._identity and not self._is_free(found):
-            return f"{self._ref} shows that another run is writing this apply set: {_holder_of(found)}"
+            return f"{self._ref} shows that another run is writing this {self._noun}: {_holder_of(found)}"
         return ""
 
     def _read(self) -> Object | None:
@@ -106,7 +107,7 @@ class Lease:
             if self._done.is_set():
                 raise Unusable("The run has ended.")
             if not (self._held or self._lost_to or self._take()):
-                problem = f"Another run has taken {self._ref} since this one read the apply set."
+                problem = f"Another run has taken {self._ref} since this one read the {self._noun}."
                 raise Unusable(problem, "The rest was not written. Run again.", Reason.LOCKED)
             self._require_still_ours()
 
@@ -171,7 +172,7 @@ class Lease:
             return  # its Namespace is yet to be made, or is going; the next write asks again
         self._is_waived = True
         self._warnings.append(
-            f"Another run could write this apply set at the same time, since {self._ref} cannot be {verb}: {error}. "
+            f"Another run could write this {self._noun} at the same time, since {self._ref} cannot be {verb}: {error}. "
             "Let this user get, create, update and delete Leases there."
         )
 
@@ -207,7 +208,7 @@ class Lease:
             if found and dig(found, "spec", "holderIdentity") == self._identity:  # our own write, whose reply was lost
                 self._write_holder(found, holder)
             else:  # if it is gone, as with its Namespace, the run goes on
-                self._held = None
+                self._held, self._seen = None, found
                 self._lost_to = _holder_of(found) if found else ""
 
     def _write_holder(self, lease: Object, holder: str | None) -> None:

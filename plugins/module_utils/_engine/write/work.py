@@ -37,7 +37,6 @@ class ObjectWork:
     """By itself it only finds out whether objects exist. A subclass says in `decide` what is to happen to them."""
 
     verb = "read"
-    is_slow = False
     held_note = "held back and not written, because of {}"
 
     def __init__(self, cluster: Cluster, mode: Mode = Mode.WRITE) -> None:

@@ -26,12 +26,12 @@ from ..module_utils._engine import (
     remove,
     wait_for,
 )
-from ..module_utils._helm.releases import Release
-from ..module_utils._helm.task import deploy_releases
 from ..module_utils._kube.masking import Redactor
 from ..module_utils._kube.secrets import with_texts
-from ..module_utils._translate.helm import of_releases
+from ..module_utils._stack.parts import Stack
+from ..module_utils._stack.task import deploy_stack
 from ..module_utils._translate.results import as_result
+from ..module_utils._translate.stacks import of_stack
 from ._settings.model import Settings, Site
 
 
@@ -107,9 +107,9 @@ class Run:
     def wait(self, what: str, given: Input, options: Options = _USUAL, kinds: Sequence[str] = ()) -> Report:
         return self._take(what, wait_for(given, _named(options), self._context(), kinds))
 
-    def deploy(self, what: str, releases: Sequence[Release], options: Options) -> Report:
-        found = deploy_releases(releases, _named(options), self._context())
-        return self._take(what, found.report, of_releases(found))
+    def deploy(self, what: str, stack: Stack, options: Options) -> Report:
+        found = deploy_stack(stack, _named(options), self._context())
+        return self._take(what, found.report, of_stack(found))
 
     def aside(self, check_mode: bool = False) -> Run:
         """For work whose notes, warnings and changes are not this step's."""

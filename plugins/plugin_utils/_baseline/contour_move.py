@@ -24,9 +24,10 @@ from .._settings.model import Settings
 from .._settings.table import SETTINGS
 from .._viya.installed import viya_namespaces
 from .._viya.readiness import ROOT_PROXY
-from . import live_classes, removal, steps
+from . import live_classes, removal
 from .charts import CONTOUR, NGINX
 from .facts import BaselineFacts, gather_facts, place_of
+from .parts import absent_releases, deploy
 
 CHECKS = ("move.contour", "move.viya", "move.ingresses", "move.name")
 _INGRESSES = Resource("networking.k8s.io/v1", "Ingress", "ingresses", True)
@@ -65,7 +66,7 @@ def remove_old_controller(run: Run) -> None:
     for root in roots:
         named = new_object(root["apiVersion"], root["kind"], ROOT_PROXY, {"namespace": root["metadata"]["namespace"]})
         run.wait("Viya's front door", Input(named), Options(timeout=0))
-    steps.helm(run, [{"namespace": namespace, "name": name, "state": "absent"}])
+    deploy(run, "Releases", absent_releases(run, [place]))
     removal.remove_if_empty(run, [namespace])
 
 

@@ -21,6 +21,7 @@ from .._viya.installed import viya_namespaces
 from . import live_classes, steps
 from .charts import EBS, NFS
 from .facts import BaselineFacts, gather_facts, place_of
+from .parts import absent_releases, class_parts, deploy
 from .storage_classes import DEFAULT_CLASS, EBS_DRIVER, NFS_DRIVER, is_default, own_classes
 
 _LEFT_BY_CHARTS = re.compile(r"kube-root-ca\.crt|.*-(webhook-ca|admission)|(contour|envoy)cert")
@@ -53,10 +54,7 @@ def uninstall(run: Run) -> None:
             run.warnings.append(f"Kept for {some(users_left)}: {' and '.join(stay)}. Delete those, and run this again.")
             places = [place for place in places if place not in needed]
             classes.pop(name, None)
-    if places:
-        steps.helm(run, [{"namespace": namespace, "name": name, "state": "absent"} for namespace, name in places])
-    if classes:
-        run.remove("Storage classes", list(classes.values()))
+    deploy(run, "Components", [*absent_releases(run, places), *class_parts(classes.values(), absent=True)])
     if "gp2" in facts.classes and any(is_default(facts.classes[name]) for name in classes):
         steps.annotate_classes(run, ["gp2"], {DEFAULT_CLASS: "true"})
     remove_if_empty(run, list(dict.fromkeys(namespace for namespace, _name in places)))

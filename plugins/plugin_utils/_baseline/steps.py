@@ -7,17 +7,13 @@ from __future__ import annotations
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object, new_object
-from ...module_utils._engine import OptionNames, Options
-from ...module_utils._translate.releases import releases_of
-from ...module_utils._translate.specs import HELM_SPEC
 from .._live.site import at_live_site
 from .._runs import Run, Step
 from . import changes, exposure, live_classes
 from .facts import BaselineFacts, balancers, gather_facts
+from .parts import class_parts, deploy, release_parts, validated_for_helm
 from .plan import BaselinePlan, plan_for
 from .storage_classes import DEFAULT_CLASS, is_default
-
-_HELM = "convoy.k8s.helm_batch"
 
 
 def make_classes(run: Run) -> None:
@@ -28,8 +24,7 @@ def make_classes(run: Run) -> None:
         for obj in plan.classes
         if not live_classes.is_as_wanted(obj, facts.classes.get(obj["metadata"]["name"], {}))
     ]
-    if due:
-        run.apply("Storage classes", due)
+    deploy(run, "Storage classes", class_parts(due))
     if "gp2" in facts.classes and is_default(facts.classes["gp2"]) and any(map(is_default, plan.classes)):
         annotate_classes(run, ["gp2"], {DEFAULT_CLASS: "false"})
 
@@ -39,8 +34,7 @@ def install_releases(run: Run) -> None:
     run.announce(changes.forecast(facts, plan))
     if plan.spared:
         annotate_classes(run, plan.spared, live_classes.SPARED)
-    if plan.releases:
-        helm(run, plan.releases)
+    deploy(run, "Releases", release_parts(run, plan.releases))
     if not run.check_mode:
         with run.cluster() as cluster:
             facts.balancers = balancers(cluster, run.settings)
@@ -70,7 +64,7 @@ def validate_users_rows(run: Run) -> None:
     }
     for variable, params in given.items():
         try:
-            run.validate(_HELM, HELM_SPEC, params)
+            validated_for_helm(run, params)
         except ConvoyError as error:
             raise ConvoyError(
                 f"{run.settings.named(variable)} is refused by {error.problem}", error.next_step
@@ -80,13 +74,3 @@ def validate_users_rows(run: Run) -> None:
 def annotate_classes(run: Run, names: list[str], annotations: Object) -> None:
     marked = [new_object("storage.k8s.io/v1", "StorageClass", name, {"annotations": annotations}) for name in names]
     run.patch(f"The class {', '.join(names)}", marked)
-
-
-def helm(run: Run, rows: list[Object]) -> None:
-    """They are rows of helm_batch's `releases`, as the user's own are."""
-    settings = run.settings
-    given = {"releases": rows, "wait_rules": settings.baseline_wait_rules, "drift": settings.baseline_drift}
-    params = run.validate(_HELM, HELM_SPEC, {name: value for name, value in given.items() if value is not None})
-    names = OptionNames(timeout="baseline_wait_timeout", drift="baseline_drift")
-    options = Options(timeout=settings.baseline_wait_timeout, wait_rules=params["wait_rules"] or (), names=names)
-    run.deploy("Releases", releases_of(params, settings.env), options)

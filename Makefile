@@ -16,7 +16,7 @@ unexport KUBECONFIG PYTHONDONTWRITEBYTECODE
 .PHONY: demo test test-all check linters lint lint-yaml sanity pytest matrix oldest molecule quiet-molecule cores playbooks bench shell pins docs
 
 demo: $(READY)
-	@python -m lab ansible-playbook demo/demo.yml demo/preflight.yml
+	@python -m lab ansible-playbook demo/demo.yml demo/stack.yml demo/preflight.yml
 
 test: $(READY)
 	$(MAKE) --jobs=2 --output-sync lint

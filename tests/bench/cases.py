@@ -23,6 +23,7 @@ RUNS = FIRST, AGAIN = "first run", "unchanged"
 _LABELS = {
     "kubernetes_core": "kubernetes.core",
     "kubernetes_core_helm": "kubernetes.core",
+    "helmfile_and_kubectl": "helmfile and kubectl",
     "released": f"convoy {LAST_RELEASE}",
     "released_helm_batch": f"helm_batch {LAST_RELEASE}",
 }
@@ -137,6 +138,26 @@ def releases(tables, rounds):
         tables.target(f"{case}, {run}: share of the faster peer's time", share, most)
 
 
+def stack(tables, rounds):
+    case, parts, measures = "10 charts and 200 objects", manifests.platform(), defaultdict(list)
+    with on_fresh_cluster() as tools:
+        chart = charts.save_chart(tools.folder / "app")
+        for tool in in_turns(["stack", "helmfile_and_kubectl"], rounds):
+            namespace = tools.new_namespace()
+            for run in RUNS:
+                measures[run, tool].append(getattr(tools, tool)(chart, parts, namespace))
+        start_up = median([tools.start_up() for _ in range(rounds)])
+    report(tables, case, measures)
+    path = manifests.critical_path(parts)
+    share = (median(measures[FIRST, "stack"]) - start_up) / path
+    tables.target(f"{case}: time, less Ansible's {start_up:.1f} s, to the critical path of {path} s", share, 1.15)
+    for run, most in ((FIRST, 0.8), (AGAIN, 0.3)):
+        tables.target(
+            f"{case}, {run}: share of the peers' time", ratio(measures, run, "stack", "helmfile_and_kubectl"), most
+        )
+    tables.target(f"{case}: MB", max(measure.megabytes for run in RUNS for measure in measures[run, "stack"]), 150)
+
+
 def waiting(tables, rounds):
     """Half a Viya, and one run of kubernetes.core, which would take a quarter of an hour over a whole one."""
     case = "600 objects, 75 Pods"
@@ -237,5 +258,5 @@ def _play_over(tools, configs, objects):
 
 CASES = {
     case.__name__: case
-    for case in (loopback, latency, tasks, update, releases, waiting, viya, large, tail, crowded, fleet)
+    for case in (loopback, latency, tasks, update, releases, stack, waiting, viya, large, tail, crowded, fleet)
 }

@@ -1,5 +1,7 @@
 """The benchmark's definitions. They are generated; none comes from SAS."""
 
+import random
+
 import yaml
 
 from support import objects as o
@@ -75,3 +77,36 @@ def save(objects, path):
 class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data):
         return True
+
+
+def platform(seed=1):
+    """10 charts and 200 objects in three levels. Each part has its seconds, and needs two of the level before."""
+    draw, parts, earlier = random.Random(seed), [], []
+    for level, (charts, size) in enumerate([(3, 70), (4, 60), (3, 70)]):
+        names = [*(f"chart-{level}-{n}" for n in range(charts)), f"objects-{level}"]
+        for name in names:
+            seconds = draw.randint(2, 10)
+            part = {
+                "name": name,
+                "level": level,
+                "seconds": seconds,
+                "needs": draw.sample(earlier, min(2, len(earlier))),
+            }
+            if name == names[-1]:
+                probe = {"readinessProbe": {"exec": {"command": ["true"]}}}
+                workloads = [
+                    o.deployment(f"app-{level}-{n}", delay=draw.randint(2, seconds) if n else seconds, **probe)
+                    for n in range(5)
+                ]
+                others = [{**obj, "metadata": {"name": f"object-{level}-{n}"}} for n, obj in enumerate(plain(size - 5))]
+                part["objects"] = [*workloads, *others]
+            parts.append(part)
+        earlier = names
+    return parts
+
+
+def critical_path(parts):
+    ends = {}
+    for part in parts:
+        ends[part["name"]] = part["seconds"] + max((ends[name] for name in part["needs"]), default=0)
+    return max(ends.values())

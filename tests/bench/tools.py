@@ -133,6 +133,41 @@ class Tools:
         path.write_text(yaml.safe_dump({"releases": releases}))
         return self.measure([helmfile(), "sync", "--file", path])
 
+    def stack(self, chart, parts, namespace):
+        rows = [
+            {"name": part["name"], "needs": part["needs"]}
+            | (
+                {"src": self._saved(part)}
+                if "objects" in part
+                else {"chart": chart, "values": {"delay": part["seconds"]}}
+            )
+            for part in parts
+        ]
+        return self._play("convoy.k8s.stack", name="bench", namespace=namespace, parts=rows, prune=True)
+
+    def helmfile_and_kubectl(self, chart, parts, namespace):
+        """A level at a time, which is how helmfile goes by `needs` too. Within one, the two run side by side."""
+        releases = [
+            {"name": part["name"], "namespace": namespace, "chart": chart, "wait": True}
+            | {"labels": {"level": str(part["level"])}, "values": [{"delay": part["seconds"]}]}
+            for part in parts
+            if "objects" not in part
+        ]
+        (self.folder / "helmfile.yaml").write_text(yaml.safe_dump({"releases": releases}))
+        lines = ["set -e"]
+        for part in (part for part in parts if "objects" in part):
+            workloads = " ".join(obj["metadata"]["name"] for obj in part["objects"] if obj["kind"] == "Deployment")
+            lines += [
+                f"{helmfile()} sync --selector level={part['level']} &",
+                f"kubectl apply --server-side -n {namespace} -f {self._saved(part)}",
+                f"kubectl rollout status -n {namespace} deployment {workloads}",
+                "wait $!",
+            ]
+        return self.measure(["sh", "-c", "\n".join(lines)])
+
+    def _saved(self, part):
+        return str(manifests.save(part["objects"], self.folder / f"{part['name']}.yaml"))
+
     def kubernetes_core_helm(self, chart, names, namespace):
         self.env["PATH"] = f"{helm_3().parent}{os.pathsep}{self.env['PATH']}"  # it refuses Helm 4
         release = {"name": "{{ item }}", "chart_ref": chart, "release_namespace": namespace, "wait": True}

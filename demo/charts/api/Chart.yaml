@@ -1,0 +1,4 @@
+---
+apiVersion: v2
+name: api
+version: 1.0.0

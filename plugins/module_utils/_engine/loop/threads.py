@@ -21,9 +21,11 @@ class Threads:
         self._pool, self._slow_pool, self._wake = pool, slow_pool or pool, wake
         self._results: queue.SimpleQueue[tuple[Node, Result | BaseException | None]] = queue.SimpleQueue()
         self._untaken = 0
+        self._quick: set[Node] = set()  # that are still running
 
     def submit(self, node: Node, run: Callable[[], Result | None]) -> None:
         self._untaken += 1
+        self._quick.update([node] if node.stage < SLOW else ())
         (self._slow_pool if node.stage >= SLOW else self._pool).submit(self._run, node, run)
 
     def finished(self, at_least: float, at_most: float) -> list[tuple[Node, Result | None]]:
@@ -42,10 +44,11 @@ class Threads:
 
     def _run(self, node: Node, run: Callable[[], Result | None]) -> None:
         try:
-            self._results.put((node, run()))
+            result: Result | BaseException | None = run()
         except BaseException as error:  # raised again on the loop's thread
-            self._results.put((node, error))
-            self._wake.set()
+            result = error
+        self._quick.discard(node)
+        self._results.put((node, result))
         # Waking the loop for each of thousands of results would take the interpreter from the workers.
-        if self._results.qsize() >= self._untaken or node.stage >= SLOW:
+        if not self._quick or isinstance(result, BaseException):
             self._wake.set()

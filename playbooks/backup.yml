@@ -1,9 +1,11 @@
 ---
 - name: Back up
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
-    - name: Take a backup, and judge it by SAS's status
-      convoy.k8s._viya:
-        step: backup
-      register: viya_result
+    - name: Back up
+      ansible.builtin.import_role:
+        name: convoy.k8s.viya
+        tasks_from: backup
+        rolespec_validate: false

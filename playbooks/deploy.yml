@@ -2,7 +2,8 @@
 # Ansible runs a task that has any one of the given tags. So the tags here choose the role or the step, and install or
 # uninstall becomes its state. Nothing depends on what an earlier task has registered, since --start-at-task skips that.
 - name: Deploy
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   vars:
     _convoy_deploy: true

@@ -1,6 +1,7 @@
 ---
 - name: Could EKS nodes join in this network?
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
     - name: Check the network

@@ -1,6 +1,7 @@
 ---
 - name: Get site-config back
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
     - name: Write the SASDeployment's copy of your own files into the deploy folder

@@ -1,6 +1,7 @@
 ---
 - name: Preflight
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   roles:
     - role: convoy.k8s.preflight

@@ -1,6 +1,7 @@
 ---
 - name: End the move to Contour
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
     - name: Remove ingress-nginx, once nothing needs it

@@ -1,9 +1,11 @@
 ---
 - name: Start
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
-    - name: Start Viya, and wait until it is ready
-      convoy.k8s._viya:
-        step: start
-      register: viya_result
+    - name: Start
+      ansible.builtin.import_role:
+        name: convoy.k8s.viya
+        tasks_from: start
+        rolespec_validate: false

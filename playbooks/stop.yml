@@ -1,9 +1,11 @@
 ---
 - name: Stop
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
-    - name: Stop Viya, and wait until it is down
-      convoy.k8s._viya:
-        step: stop
-      register: viya_result
+    - name: Stop
+      ansible.builtin.import_role:
+        name: convoy.k8s.viya
+        tasks_from: stop
+        rolespec_validate: false

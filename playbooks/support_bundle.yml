@@ -1,8 +1,11 @@
 ---
 - name: Support bundle
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
-    - name: Pack what is wrong in the namespace
-      convoy.k8s._support_bundle:
-      register: support_bundle_result
+    - name: Support bundle
+      ansible.builtin.import_role:
+        name: convoy.k8s.viya
+        tasks_from: support_bundle
+        rolespec_validate: false

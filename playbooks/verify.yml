@@ -1,9 +1,11 @@
 ---
 - name: Verify
-  hosts: localhost
+  hosts: "{{ lookup('convoy.k8s._sites') }}"
+  connection: local
   gather_facts: false
   tasks:
-    - name: Wait until Viya is ready, or say why it is not
-      convoy.k8s._viya:
-        step: verify
-      register: viya_result
+    - name: Verify
+      ansible.builtin.import_role:
+        name: convoy.k8s.viya
+        tasks_from: verify
+        rolespec_validate: false

@@ -3,9 +3,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from ..plugin_utils import _viya_steps as steps
 from ..plugin_utils._action.roles import RoleAction
 from ..plugin_utils._runs import Step
-from ..plugin_utils._viya import steps
 
 
 class ActionModule(RoleAction):

@@ -36,6 +36,9 @@ options:
       - Rows that add to the table of releases or replace rows of it, each with C(cadence), C(version), C(min) and
         C(max).
     type: raw
+    vars:
+      - name: viya_cadences
+        version_added: 2.0.0
 seealso:
   - plugin: convoy.k8s.version_compat
     plugin_type: lookup
@@ -81,4 +84,4 @@ from ..plugin_utils._versions.queries import upgrade_path
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
-        return answer(self, terms, kwargs, upgrade_path)
+        return answer(self, terms, kwargs, variables, upgrade_path)

@@ -33,6 +33,9 @@ options:
       - Rows that add to the table of releases or replace rows of it, each with C(cadence), C(version), C(min) and
         C(max).
     type: raw
+    vars:
+      - name: viya_cadences
+        version_added: 2.0.0
 seealso:
   - plugin: convoy.k8s.upgrade_path
     plugin_type: lookup
@@ -117,5 +120,9 @@ class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         today = datetime.date.today()
         return answer(
-            self, terms, kwargs, lambda names, options: version_compat(names, options, Display().warning, today)
+            self,
+            terms,
+            kwargs,
+            variables,
+            lambda names, options: version_compat(names, options, Display().warning, today),
         )

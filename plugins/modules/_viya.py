@@ -14,7 +14,9 @@ options:
     description: The step to take.
     type: str
     required: true
-    choices: [order, build, shares, operator, deploy, wait, variables, remove, verify, stop, start, backup]
+    choices:
+      [order, build, shares, operator, deploy, wait, variables, remove, verify, stop, start, backup, status,
+       support_bundle, fetch_site_config]
 """
 
 EXAMPLES = r"""

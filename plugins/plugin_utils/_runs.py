@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import hashlib
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from ..module_utils._base.deadline import Deadline
 from ..module_utils._base.errors import ConvoyError
 from ..module_utils._base.findings import Finding, Level, leave_out, waive
 from ..module_utils._base.invocation import HIDE_VALUES
 from ..module_utils._base.objects import Object, Ref
+from ..module_utils._base.private_files import replace_text
 from ..module_utils._base.reasons import Reason
 from ..module_utils._cluster.cluster import Cluster, connect
 from ..module_utils._engine import (
@@ -44,6 +48,7 @@ class BatchFailed(ConvoyError):
         self.result = result
 
 
+_PREFLIGHT = "preflight.json"
 _IDLE = "There was nothing to do."
 _USUAL, _AUTO = Options(), Policy()
 
@@ -59,6 +64,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     diffs: list[Object] = field(default_factory=list)
+    printed: list[str] = field(default_factory=list)  # those of the notes that the user has already seen
 
     @property
     def changed(self) -> bool:
@@ -149,15 +155,40 @@ class Run:
         self.notes.extend(told[Level.PASS])
 
     def announce(self, changes: Iterable[Finding]) -> None:
-        """What is about to happen: at once, while it can still be stopped, and again in the step's result."""
+        """What is about to happen: at once, while it can still be stopped, unless the play's preflight has said it."""
+        checked = " ".join(finding.message for finding in self.preflight_findings or ())
         for change in changes:
-            self.notes.append(change.message)
-            if not self.check_mode and change.level is not Level.PASS:
-                self.tell(change.message)
+            line = f"{change.message} {change.fix}".strip()
+            self.notes.append(line)
+            if change.level is Level.PASS or self.check_mode:
+                continue
+            self.printed.append(line)
+            if change.message not in checked:
+                self.tell(line)
+
+    @property
+    def preflight_findings(self) -> list[Finding] | None:
+        """None if no preflight has run for this site in this play."""
+        path = self.in_play / _PREFLIGHT
+        if not path.exists():
+            return None
+        return [Finding(**{**record, "level": Level(record["level"])}) for record in json.loads(path.read_text())]
+
+    def keep_preflight_findings(self, findings: Iterable[Finding]) -> None:
+        self.in_play.mkdir(0o700, parents=True, exist_ok=True)
+        replace_text(str(self.in_play / _PREFLIGHT), json.dumps([finding.as_record() for finding in findings]))
+
+    @property
+    def in_play(self) -> Path:
+        """A private folder for this Viya alone, since one play may deploy several. It may not exist yet."""
+        which = f"{self.settings.site} {self.settings.deploy_dir}"
+        return self.settings.scratch / hashlib.sha256(which.encode()).hexdigest()[:16]
 
     def perform(self, step: Step) -> Object:
         try:
             result = {"msg": "", **(step(self) or {})}
+            if self.printed and not result["msg"]:
+                result["table"] = "\n".join(f"  {note}" for note in self.notes if note not in self.printed)
             result["msg"] = result["msg"] or "\n".join(self.notes) or _IDLE
             if self.diffs:
                 result["diff"] = self.diffs
@@ -165,7 +196,8 @@ class Run:
             result = failure.result
         except ConvoyError as error:
             result = {"failed": True, "msg": str(error)}
-        words = {"msg": result["msg"], "warnings": list(dict.fromkeys(self.warnings))}
+        words: Object = {key: result[key] for key in ("msg", "table") if key in result}
+        words["warnings"] = list(dict.fromkeys(self.warnings))
         return {**result, "changed": self.changed, **with_texts(words, self.redactor.mask_known)}
 
 
@@ -174,8 +206,9 @@ Step = Callable[[Run], Object | None]
 
 def _named(options: Options) -> Options:
     """A role has no give_up_after, unless a step says by which variable."""
-    is_usual = options.names.give_up_after == OptionNames().give_up_after
-    return replace(options, names=options.names._replace(give_up_after="")) if is_usual else options
+    names = options.names._replace(retry="deploy again")
+    is_usual = names.give_up_after == OptionNames().give_up_after
+    return replace(options, names=names._replace(give_up_after="") if is_usual else names)
 
 
 def check_variables(run: Run) -> None:

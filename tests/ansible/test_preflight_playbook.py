@@ -18,6 +18,10 @@ def test_lookups_and_their_examples(playbooks):
         *yaml.safe_load(upgrade_path.EXAMPLES),
         check("lookup('convoy.k8s.version_compat', 2023.10, cadence='lts', kubernetes=1.30).supported == false"),
         check("lookup('convoy.k8s.version_compat', 'lts 2026.09', kubernetes='1.35').supported is none"),
+        {
+            **check("lookup('convoy.k8s.version_compat', 'lts 2027.03', kubernetes='1.36').supported"),
+            "vars": {"viya_cadences": [{"cadence": "lts", "version": "2027.03", "min": "1.35", "max": "1.37"}]},
+        },
         {"ansible.builtin.debug": {"msg": "{{ lookup('convoy.k8s.version_compat', 2022.10) }}"}, "ignore_errors": True},
     ]
     output = playbooks.play(tasks).ok()

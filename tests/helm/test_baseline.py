@@ -249,3 +249,23 @@ def test_users_rows_are_validated_as_by_the_module_before_any_request(space, tmp
     assert (message.split()[0], said in message, space.gateway.requests) == (*variables, True, [])
     site.components = ["baseline"]
     assert site.verdict("inputs.extra_releases", **variables)[0] == "fail"
+
+
+def test_the_ingress_controller_is_left_to_someone_else(own_space, tmp_path, programs):
+    space, site = own_space, ViyaSite(tmp_path, programs, own_space)
+    site.components = ["baseline"]
+    site.variables |= {"KUBECONFIG": str(space.cluster.kubeconfig), "V4_CFG_MANAGE_STORAGE": False}
+    site.variables |= {f"{prefix}_CHART_URL": "http://127.0.0.1:1" for prefix in ("INGRESS_NGINX", "CONTOUR")}
+    assert not site.perform(steps.INSTALL, baseline_ingress_controller=False).ok().changed
+    site.components = ["baseline", "viya"]
+    assert site.verdict("cluster.ingress_class", baseline_ingress_controller=False)[0] == "fail"
+
+    theirs = o.deployment("edge")
+    theirs["metadata"]["labels"] = {"app.kubernetes.io/name": "contour"}
+    space.apply(
+        theirs, o.obj("networking.k8s.io/v1", "IngressClass", "nginx", spec={"controller": "k8s.io/ingress-nginx"})
+    ).ok()
+    for kind in ("ingress", "contour"):
+        result = site.perform(steps.INSTALL, V4_CFG_INGRESS_TYPE=kind).ok()
+        assert (result.changed, "serves Viya's routes" in result.warnings[0]) == (False, True)
+    assert "127.0.0.1:1" in site.perform(steps.INSTALL, baseline_ingress_controller=True).error()

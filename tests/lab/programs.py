@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,15 +32,30 @@ def dns_programs():
 
 
 def unpack_registry():
-    """Installing the package would start a registry that listens on all addresses."""
+    _unpacked("registry", lambda: ["docker-registry"])
+
+
+def openldap():
+    """The root of its files. The names of its libraries differ from one release of Debian or Ubuntu to the next."""
+
+    def packages():
+        said = subprocess.run(["apt-cache", "depends", "slapd"], capture_output=True, text=True).stdout
+        return ["slapd", *re.findall(r"(?m)^  Depends: (lib(?!c6|perl)\S+)$", said)]
+
+    return _unpacked("openldap", packages)
+
+
+def _unpacked(name, packages):
+    """Installing a server's package would start one that listens on all addresses."""
     with _locked(), tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if REGISTRY_PROGRAMS.exists():
-            return
-        done = subprocess.run(["apt-get", "download", "docker-registry"], cwd=folder, capture_output=True, text=True)
-        if done.returncode:
-            raise LabError(f"Could not download docker-registry: {done.stderr.strip()} Run apt-get update.")
-        subprocess.run(["dpkg", "--extract", *Path(folder).glob("*.deb"), "files"], cwd=folder, check=True)
-        Path(folder, "files").rename(CACHE / "registry")
+        if not (CACHE / name).exists():
+            done = subprocess.run(["apt-get", "download", *packages()], cwd=folder, capture_output=True, text=True)
+            if done.returncode:
+                raise LabError(f"Could not download {packages()[0]}: {done.stderr.strip()} Run apt-get update.")
+            for package in Path(folder).glob("*.deb"):
+                subprocess.run(["dpkg", "--extract", package, "files"], cwd=folder, check=True)
+            Path(folder, "files").rename(CACHE / name)
+    return CACHE / name
 
 
 def helm_3():

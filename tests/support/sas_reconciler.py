@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lab.api import Refused
 
-from . import cas_operator
+from . import cas_operator, provisioner
 from .background import Controller
 from .sas_operator import API_VERSION, CHECKSUM, SKEW
 from .viya_order import BUILD, asset_files
@@ -78,6 +78,7 @@ class Operator(Controller):
                 self._reconcile(obj)
         with contextlib.suppress(Refused):
             cas_operator.reconcile(self.api)
+            provisioner.reconcile(self.api)
 
     def _reconcile(self, obj):
         meta, checksum = obj["metadata"], _checksum(obj)

@@ -13,7 +13,7 @@ from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.step import 
 from ansible_collections.convoy.k8s.plugins.plugin_utils._runs import Run, sum_up
 from ansible_collections.convoy.k8s.plugins.plugin_utils._settings.reader import Sources, read_settings
 
-from . import cas_operator
+from . import cas_operator, provisioner
 from .tasks import Result
 from .viya_order import REGISTRY_PASSWORD, save_order
 
@@ -41,6 +41,7 @@ class ViyaSite:
         self.components = ["viya"]
         if space:
             space.controller(lambda: cas_operator.reconcile(space.api), every=0.7)
+            space.controller(lambda: provisioner.reconcile(space.api), every=0.7)
         self.variables = {
             "NAMESPACE": space.name if space else "viya",
             "CLUSTER_NAME": "lab",
@@ -99,14 +100,16 @@ class ViyaSite:
         found = [f for f in self.examine(**overrides).as_data()["findings"] if f["id"] == check]
         return found[0]["level"], " ".join(f"{f['message']} {f['fix']}" for f in found)
 
-    def perform(self, steps, check=False, **overrides):
+    def perform(self, steps, check=False, diff=False, **overrides):
         """As one play: a step, or a role's steps by name, each with settings of its own until one fails."""
         if self.space:
             self.space.gateway.requests.clear()
-        results = []
+        results, self.told = [], []
         with tempfile.TemporaryDirectory() as scratch:
             for step in steps.values() if isinstance(steps, dict) else [steps]:
-                results.append(Run(self.settings(scratch, **overrides), validated, check).perform(step))
+                results.append(
+                    Run(self.settings(scratch, **overrides), validated, check, diff, self.told.append).perform(step)
+                )
                 if results[-1].get("failed"):
                     break
         warnings = list(dict.fromkeys(warning for result in results for warning in result["warnings"]))

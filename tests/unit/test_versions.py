@@ -196,3 +196,19 @@ def test_lowest_kubernetes_has_never_gone_down():
 def test_versions_passed(old, new, passed):
     table = Table()
     assert upgrades.versions_between(table.find(old), table.find(new), table) == passed.split()
+
+
+def test_of_two_orders_the_one_without_an_opt_in_is_taken():
+    [path] = queries.upgrade_path(
+        ["lts 2026.03"], {"kubernetes": "1.34", "to": "stable 2026.07", "to_kubernetes": "1.35"}
+    )
+    assert ([step["action"] for step in path["steps"]], "annotate" in path["message"]) == (
+        ["viya", "kubernetes"],
+        False,
+    )
+
+
+def test_the_row_that_the_message_for_an_unknown_release_shows_can_be_given():
+    message = ask("lts 2027.03", kubernetes="1.36")[0]["message"]
+    variables = read_documents(message.partition("set the variable ")[2].replace("1.NN", "1.36"), "")[0].value
+    assert ask("lts 2027.03", kubernetes="1.36", table=variables["viya_cadences"])[0]["supported"]

@@ -3,9 +3,9 @@
 import pytest
 
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.backup import back_up
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import INSTALL
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.stop_start import start, stop
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.verification import verify
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL
 from lab import pki
 from lab.api import until
 from support import objects as o

@@ -1,8 +1,8 @@
 """From ingress-nginx to Contour, with the real Helm and stand-in charts."""
 
+from ansible_collections.convoy.k8s.plugins.plugin_utils import _viya_steps as viya_steps
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline import steps as baseline
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline.contour_move import remove_old_controller
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import steps as viya_steps
 from support import charts
 from support import objects as o
 

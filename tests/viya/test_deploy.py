@@ -7,8 +7,8 @@ import pytest
 
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import cloud_sql
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.removal import uninstall
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import INSTALL
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.verification import verify
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL
 from lab import DEFAULT_VERSION
 from lab.api import until
 from support import objects as o

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.step import before_install
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import download
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import INSTALL
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL
+from support.gateway import QuietHandler, Server
 from support.orders_api import LOGIN, orders_api
 from support.viya_order import licence
 
@@ -139,3 +141,20 @@ def test_a_damaged_licence_is_fetched_anew_and_one_that_lasts_longer_is_kept(off
     orders.licence = licence(-2)
     assert "ends sooner" in offline.perform(INSTALL).ok().all_text
     assert kept.read_text() == licence(9)
+
+
+@pytest.mark.parametrize("check", [False, True])
+def test_the_checks_that_waited_for_the_assets_are_repeated_after_the_download(offline, orders, check):
+    class Empty(QuietHandler):
+        def do_HEAD(self):
+            self.answer(404, b"")
+
+    def preflight(run):
+        result = before_install(run)
+        assert result["passed"] and "with --check" not in result["table"], result["table"]
+        return result
+
+    with Server(Empty) as mirror:
+        result = offline.perform({"preflight": preflight, **INSTALL}, check, V4_CFG_CR_URL=mirror.url)
+    assert "inputs.mirror: The mirror" in result.error()
+    assert not (offline.deploy_dir / "site.yaml").exists()

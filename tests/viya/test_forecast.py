@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import INSTALL
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL
 from support import objects as o
 from support.viya_builds import transformer
 from support.viya_site import EXTERNAL

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import INSTALL, STEPS
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL, STEPS
 from support import objects as o
 from support.viya_site import EXTERNAL
 

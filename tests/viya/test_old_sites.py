@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
+from ansible_collections.convoy.k8s.plugins.plugin_utils import _viya_steps as viya
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline import removal as baseline_removal
 from ansible_collections.convoy.k8s.plugins.plugin_utils._baseline import steps as baseline
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import steps as viya
 from support import charts
 from support import objects as o
 from support.old_sites import LB, PROJECTS, RELEASES, OldSite

@@ -425,6 +425,12 @@ def test_live_probes_on_the_real_kubelet(real, tmp_path, programs):
     assert failing == {"claim": "fail", "nfs": "fail", "registry": "warn", "warehouse": "fail", "database": "fail"}
 
 
+def test_the_pages_chart_is_of_the_planned_version(site, tmp_path):
+    site.examine(preflight_kubernetes_version="1.36").deliver(str(tmp_path))
+    html = (tmp_path / "preflight.html").read_text()
+    assert (">1.36</text>" in html, 'fill="#b3261e"' in html, 'fill="#1d6f42"' in html) == (True, True, False)
+
+
 def test_reports_escape_all_text(offline, tmp_path):
     report = offline.examine(V4_CFG_TLS_MODE="<script>alert(1)</script", V4_CFG_INGRESS_FQDN="<img src=x onerror=a()")
     table = report.deliver(str(tmp_path))["table"]

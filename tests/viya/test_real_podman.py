@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya import steps
+from ansible_collections.convoy.k8s.plugins.plugin_utils import _viya_steps as steps
 from lab import client_programs, image, registry
 from lab.podman import Podman, why_no_podman
 from support import objects as o

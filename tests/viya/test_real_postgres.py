@@ -37,15 +37,18 @@ def test_server_that_demands_tls(offline, expect, tmp_path):
         expect(port, "database", "pass", database="postgres")
         expect(port, "database", "fail", "refuses the login of pgadmin", password="canary-wrong")
         expect(port, "database", "fail", "refuses the login of stranger", admin="stranger")
+        expect(port, "database", "fail", "without TLS", database="postgres", ssl_enforcement_enabled=False)
 
 
 def test_server_without_tls_and_then_none(expect, tmp_path):
     with postgres(tmp_path / "postgres", ADMIN, PASSWORD) as port:
         expect(port, "postgres_ca", "fail", "does not offer TLS")
+        expect(port, "database", "fail", "offers no TLS", database="postgres")
         expect(port, "postgres_ca", "skip", "without TLS", ssl_enforcement_enabled=False)
         expect(port, "database", "pass", database="postgres", ssl_enforcement_enabled=False)
     expect(port, "postgres_ca", "warn", "cannot be reached from this host")
     expect(port, "database", "unknown", "Connection refused")
+    expect(port, "database", "unknown", "Check fqdn and server_port")
 
 
 def test_another_server_on_the_port(expect):

@@ -1,9 +1,14 @@
 """The steps of an install, run apart from each other."""
 
-import pytest
+import tarfile
 
-from ansible_collections.convoy.k8s.plugins.plugin_utils._viya.steps import INSTALL
+import pytest
+import yaml
+
+from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.step import before_install
+from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL, STEPS
 from support import objects as o
+from support.sas_operator import set_state
 
 
 def steps(*names):
@@ -51,3 +56,43 @@ def test_record_is_made_private_again_like_the_rest_of_the_folder(site):
     record.chmod(0o644)
     site.perform(steps("build")).ok()
     assert record.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_operator_has_no_time_of_its_own(viya):
+    viya.space.kubectl("taint", "nodes", "--all", "closed=true:NoSchedule")
+    assert "The operator: " in viya.perform(INSTALL, viya_wait_timeout=2).error()  # and not after ten minutes
+
+
+def test_what_the_preflight_has_said_of_an_update_is_not_said_again(viya, operator):
+    viya.variables["viya_backup_before_update"] = False
+    viya.order(version="2025.09").perform(INSTALL).ok()
+    viya.order()
+    printed = []
+
+    def printing(step):
+        def run_it(run):
+            result = run.perform(step)
+            printed.append(result.get("table", result["msg"]))
+            assert not result.get("failed"), result["msg"]
+
+        return run_it
+
+    viya.perform({name: printing(step) for name, step in {"preflight": before_install, **INSTALL}.items()}).ok()
+    assert " ".join(" ".join([*printed, *viya.told]).split()).count("deployment notes") == 1
+
+
+def test_a_failed_update_says_to_deploy_again_and_its_bundle_has_the_operators_side(viya, operator, tmp_path):
+    viya.write("site-config/mine/own.yaml", o.config_map("own", word="canary-of-a-file"))
+    viya.perform(INSTALL).ok()
+    set_state(viya.space, "FAILED", ["Step failed: no luck"])
+    said = viya.perform(STEPS["verify"]).error()
+    assert ("then deploy again" in said, "blank" in said) == (True, False)
+    with tarfile.open(viya.perform(STEPS["support_bundle"], support_bundle_dir=str(tmp_path)).ok().path) as archive:
+        files = {one.name.partition("/")[2]: archive.extractfile(one).read().decode() for one in archive}
+    shown = yaml.safe_load(files["sasdeployment-sas-viya.yaml"])
+    assert (shown["status"]["state"], "site-config/mine/own.yaml" in shown["spec"]["userContent"]["files"]) == (
+        "FAILED",
+        True,
+    )
+    assert [name for name in files if name.startswith("operator/sas-deployment-operator-")]
+    assert "canary" not in "".join(files.values())

@@ -37,6 +37,7 @@ class OptionNames(NamedTuple):
     drift: str = "drift"
     prune_kinds: str = "prune_kinds"
     rollback_despite: str = ""
+    retry: str = ""  # how SAS's operator is made to try again, if there is an easier way than by hand
 
 
 class Rehearse(Enum):

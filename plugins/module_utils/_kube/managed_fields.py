@@ -141,6 +141,12 @@ def holders(obj: Object, path: Path) -> list[Manager]:
     return [manager for manager in managers(obj) if manager.tree and holds(manager.tree, path)]
 
 
+def deployers(obj: Object, manifest: Object) -> list[Manager]:
+    """Tools go by many names. The one that deploys an object is the one that has set the labels of its manifest."""
+    labels = [("metadata", "labels", key) for key in manifest["metadata"].get("labels") or ()]
+    return [manager for manager in managers(obj) if manager.tree and any(holds(manager.tree, one) for one in labels)]
+
+
 def is_granular(obj: Object | None, path: Path) -> bool:
     """Whether the server merges the list or map at the path part by part, as far as its holders show."""
     held = (leaf for manager in holders(obj or {}, path) for leaf in fields(manager.tree))

@@ -14,9 +14,13 @@ from .private_api import as_native
 
 
 def answer(
-    lookup: LookupBase, terms: list[Any], given: dict[str, Any], logic: Callable[[list[Any], dict[str, Any]], list[Any]]
+    lookup: LookupBase,
+    terms: list[Any],
+    given: dict[str, Any],
+    variables: Any,
+    logic: Callable[[list[Any], dict[str, Any]], list[Any]],
 ) -> list[Any]:
-    lookup.set_options(direct=given)
+    lookup.set_options(var_options=variables, direct=given)
     options = {name: value for name, value in lookup.get_options().items() if name != "_terms"}
     if unknown := next((name for name in given if name not in options), None):
         raise AnsibleError(f"There is no option {unknown}.{did_you_mean(unknown, options)} Use: {', '.join(options)}.")

@@ -58,6 +58,12 @@ def passed_to_role(action: ActionBase) -> dict[str, Any]:
     return passed
 
 
+def variables_of(hostvars: Any, host: str) -> Mapping[str, Any]:
+    """Not yet evaluated, since a secret among them may only look like a template."""
+    found: Mapping[str, Any] = _get(hostvars, "raw_get")(host)
+    return found
+
+
 def has_vault_password(action: ActionBase) -> bool:
     return bool(_get(action, "_loader._vault.secrets"))
 

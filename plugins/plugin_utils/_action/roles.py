@@ -28,6 +28,7 @@ from .base import show
 from .batch import ClusterAction
 from .validation import validated
 
+FLEET = "viya"  # the group of hosts that the shipped playbooks run for
 _IN_DEPLOY = "_convoy_deploy"  # a variable that the playbook deploy sets
 
 
@@ -49,10 +50,13 @@ class RoleAction(ClusterAction):
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result = invoke(lambda: self._perform(task_vars or {}))
+        site = _site_of(task_vars or {})
+        prefix = f"[{site}] " if site else ""
         for warning in result.pop("warnings", ()):
-            Display().warning(warning)
-        if not (result.get("failed") or result.get("skipped") or self._task.no_log) and result["msg"]:
-            show(result.pop("table", None) or textwrap.indent(result["msg"], "  "))
+            Display().warning(prefix + warning)
+        printed = result.pop("table", "" if result.get("failed") else textwrap.indent(result["msg"], "  "))
+        if printed and not (result.get("skipped") or self._task.no_log):
+            show(textwrap.indent(textwrap.dedent(printed), f"  {prefix}") if site else printed)
         return result
 
     def _perform(self, variables: dict[str, Any]) -> dict[str, Any]:
@@ -85,7 +89,29 @@ class RoleAction(ClusterAction):
             return {f"{self.role}_state": "absent" if step == "remove" else "present"}
         return {}
 
+    def other_sites(self, variables: dict[str, Any]) -> dict[str, Settings | ConvoyError]:
+        """Those of the play, and the rest of the fleet: --limit does not make a clash harmless."""
+        own, hostvars = variables["inventory_hostname"], variables["hostvars"]
+        fleet = variables["groups"].get(FLEET, ()) if FLEET in variables["group_names"] else ()
+        of_the_host = private_api.variables_of(hostvars, own)
+        shared = {name: value for name, value in variables.items() if name not in of_the_host}
+        found: dict[str, Settings | ConvoyError] = {}
+        templar = self._templar
+        for host in (host for host in dict.fromkeys((*variables["ansible_play_hosts_all"], *fleet)) if host != own):
+            theirs = {**shared, **private_api.variables_of(hostvars, host)}
+            self._templar = templar.copy_with_new_env(available_variables=theirs)
+            try:
+                found[host] = self._read(theirs)
+            except ConvoyError as error:
+                found[host] = error
+            finally:
+                self._templar = templar
+        return found
+
     def settings(self, variables: dict[str, Any]) -> Settings:
+        return self._read(variables)
+
+    def _read(self, variables: dict[str, Any]) -> Settings:
         env = self._environment()
         os.environ.update(env)  # boto3 reads only the process's own, and this process is the task's alone
         given, passed = private_api.extra_vars(self), private_api.passed_to_role(self)
@@ -106,6 +132,7 @@ class RoleAction(ClusterAction):
             vaulted.is_vaulted,
         )
         settings = read_settings(sources, self.components(tags))
+        settings = replace(settings, site=_site_of(variables), is_of_a_fleet=FLEET in variables.get("group_names", ()))
         if isinstance(settings.kubeconfig, str) and not kubeconfig.is_text(settings.kubeconfig):
             parts = [
                 self._kubeconfig_part(files.expand_home(part, env), env, search=False)
@@ -136,3 +163,8 @@ class RoleAction(ClusterAction):
             return private_api.as_native(templar.template(trust_as_template(str(text))))
         except AnsibleError as error:
             raise ConvoyError(one_line(error.message).rstrip(".")) from None
+
+
+def _site_of(variables: Mapping[str, Any]) -> str:
+    host = str(variables.get("inventory_hostname", "localhost"))
+    return "" if host == "localhost" and FLEET not in variables.get("group_names", ()) else host

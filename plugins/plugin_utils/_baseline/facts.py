@@ -7,17 +7,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...module_utils._base.objects import Object, Ref, dig
+from ...module_utils._base.objects import Object, Ref, dig, ref_of
+from ...module_utils._base.words import some
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._helm import revisions
-from ...module_utils._kube.kinds import NODES, SERVICES, STORAGE_CLASSES
+from ...module_utils._kube.kinds import DEPLOYMENTS, INGRESS_CLASSES, NODES, SERVICES, STORAGE_CLASSES
 from .._live import class_users, releases
 from .._live.balancers import is_balancer
 from .._settings.model import Settings
 from .._versions.minors import numbers, parse_minor
 from . import live_classes
-from .charts import CHARTS, CONTROLLERS, METRICS, BaselineChart
+from .charts import CHARTS, CONTROLLERS, METRICS, NGINX, BaselineChart
 from .values import ZONE
 
 _SOMEONE_ELSE = "someone else installed it"
@@ -65,7 +66,21 @@ def gather_facts(cluster: Cluster, settings: Settings) -> BaselineFacts:
                 facts.stored[chart] = stored
     if METRICS not in facts.installed and client.find(SERVICES.path("kube-system", "metrics-server")):
         facts.foreign.setdefault(METRICS, _SOMEONE_ELSE)
+    for chart in CONTROLLERS if settings.baseline_ingress_controller is None else ():
+        if chart.wanted(settings) and chart not in facts.installed and (other := _other_controller(cluster, chart)):
+            facts.foreign.setdefault(
+                chart, f"{other} serves Viya's routes; baseline_ingress_controller: true adds ours"
+            )
     return facts
+
+
+def _other_controller(cluster: Cluster, chart: BaselineChart) -> str:
+    """Viya's Ingresses go by the class nginx, and every Contour takes the HTTPProxies that name no class."""
+    if chart is NGINX:
+        found = cluster.client.find(INGRESS_CLASSES.path(name="nginx"))
+        return "the controller of the IngressClass nginx" if found else ""
+    query = {"labelSelector": "app.kubernetes.io/name=contour"}
+    return some(str(ref_of(obj)) for obj in reads.list_all(cluster.client, DEPLOYMENTS, "", query))
 
 
 def balancers(cluster: Cluster, settings: Settings) -> dict[BaselineChart, list[Object]]:

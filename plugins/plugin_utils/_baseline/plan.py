@@ -51,7 +51,7 @@ def plan_for(settings: Settings, facts: BaselineFacts) -> BaselinePlan:
         f"The ingress controller {'/'.join(place_of(chart, settings))} is no longer the chosen one. "
         "Uninstall it once nothing uses it."
         for chart in CONTROLLERS
-        if chart in facts.installed and chart not in wanted
+        if chart in facts.installed and chart not in wanted and settings.baseline_ingress_controller is not False
     ]
     _Classes(settings, facts, plan).fit()
     plan.findings = [finding._replace(id=CHECK) for finding in plan.findings]

@@ -19,7 +19,7 @@ from .._settings.model import Settings
 from .._settings.table import SETTINGS
 from .._viya.installed import viya_namespaces
 from . import live_classes, steps
-from .charts import EBS, NFS
+from .charts import CONTROLLERS, EBS, NFS
 from .facts import BaselineFacts, gather_facts, place_of
 from .parts import absent_releases, class_parts, deploy
 from .storage_classes import DEFAULT_CLASS, EBS_DRIVER, NFS_DRIVER, is_default, own_classes
@@ -70,7 +70,9 @@ def _our_releases(run: Run, facts: BaselineFacts) -> list[Place]:
     # Without our label, a release is known only by its values; so the settings must ask for it as well.
     places = [place_of(chart, settings) for chart in facts.installed if chart.wanted(settings)]
     places += [place for place in _PROVISIONERS_OF_V8 if place in facts.revisions and NFS.wanted(settings)]
-    return places + [place for place, found in facts.revisions.items() if is_labelled(found) and place not in places]
+    places += [place for place, found in facts.revisions.items() if is_labelled(found) and place not in places]
+    is_left = settings.baseline_ingress_controller is False
+    return [place for place in places if not (is_left and place in (place_of(one, settings) for one in CONTROLLERS))]
 
 
 def _releases_behind(live: Object, settings: Settings, facts: BaselineFacts) -> list[Place | None]:

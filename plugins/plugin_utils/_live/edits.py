@@ -28,7 +28,7 @@ def edits_within(client: Client, resource: Resource, wanted: Object, live: Objec
     Only the server knows its defaults, so it is asked with a dry run of a replacement, unless the answer is plain.
     A real deploy does not replace, and so leaves what others have added, such as the mark of a rollout restart.
     """
-    deployers = _deployers(wanted, live)
+    deployers = managed_fields.deployers(live, wanted)
     if holds_all(live, wanted, part) and not any(_drops_fields(manager, wanted, part) for manager in deployers):
         return []
     live, replaced = _try_replacing(client, resource, wanted, live)
@@ -55,16 +55,6 @@ def _contains(live: Any, wanted: Any) -> bool:
     if isinstance(wanted, list) and isinstance(live, list):
         return len(live) == len(wanted) and all(map(_contains, live, wanted))
     return bool(live == wanted)
-
-
-def _deployers(wanted: Object, live: Object) -> list[managed_fields.Manager]:
-    """Tools go by many names. The one that deploys an object is the one that has set the labels of its manifest."""
-    labels = [("metadata", "labels", key) for key in wanted["metadata"].get("labels") or ()]
-    deployers = []
-    for manager in managed_fields.managers(live):
-        if manager.tree and any(managed_fields.holds(manager.tree, label) for label in labels):
-            deployers.append(manager)
-    return deployers
 
 
 def _drops_fields(manager: managed_fields.Manager, wanted: Object, part: Path) -> bool:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from ...module_utils._base.findings import Finding
 from .._baseline import changes, exposure, plan
 from .._settings.table import BASELINE, BOTH, VIYA
-from .._viya import forecast, live_balancers, live_claims, losses, updates
+from .._viya import forecast, live_balancers, live_claims, losses, site_checks, updates
 from . import (
     certificate_checks,
     cluster_checks,
     eks_checks,
+    fleet_checks,
     host_checks,
+    identity_checks,
     live_checks,
     network_checks,
     node_checks,
@@ -29,6 +31,9 @@ class Check(NamedTuple):
     id: str
     parts: tuple[str, ...]  # it runs if one of these roles will
     run: Callable[[SiteView], Finding | Iterable[Finding]]
+    once: bool = (
+        False  # it is costly or leaves traces, and needs nothing of the order. So a download does not repeat it
+    )
 
 
 CHECKS = (
@@ -74,6 +79,11 @@ CHECKS = (
     Check("inputs.license", VIYA, order_checks.licence),
     Check("inputs.entitlement", VIYA, order_checks.entitlement),
     Check("inputs.kustomization", VIYA, order_checks.kustomization_builds),
+    Check(site_checks.PLACEHOLDERS, VIYA, order_checks.placeholders),
+    Check(site_checks.TARGETS, VIYA, order_checks.targets),
+    Check(site_checks.SITE_DEFAULT_CHECK, VIYA, order_checks.site_default),
+    Check("inputs.identities", VIYA, identity_checks.identities, once=True),
+    Check("inputs.other_sites", VIYA, fleet_checks.other_sites, once=True),
     Check("inputs.certificate", VIYA, certificate_checks.ingress_certificate),
     Check("inputs.trusted_cas", VIYA, certificate_checks.trusted_authorities),
     Check("inputs.fqdn", VIYA, network_checks.host_name),
@@ -82,6 +92,6 @@ CHECKS = (
     Check("inputs.mirror", VIYA, network_checks.mirror),
     Check("inputs.warehouse", VIYA, network_checks.warehouse),
     Check("inputs.nfs", VIYA, network_checks.nfs_paths),
-    Check("eks", BOTH, eks_checks.within_preflight),
-    Check("probes", VIYA, probes.live_probes),
+    Check("eks", BOTH, eks_checks.within_preflight, once=True),
+    Check("probes", VIYA, probes.live_probes, once=True),
 )

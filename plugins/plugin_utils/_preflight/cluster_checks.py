@@ -11,6 +11,7 @@ from ...module_utils._helm import pending, revisions
 from ...module_utils._kube import kinds
 from .._baseline.charts import CERT_MANAGER, wanted_charts
 from .._live.balancers import AZURE_PROBE
+from .._settings.table import controllers
 from .._viya.installed import frozen_storage
 from .endpoint_checks import may
 from .view import SiteView
@@ -85,8 +86,8 @@ def ingress_class(site: SiteView) -> Finding:
     kind = site.settings.V4_CFG_INGRESS_TYPE
     if kind == "istio":
         return skipped("Istio is refused.")
-    if site.will_run("baseline") and kind != "route":
-        return passed("The baseline will install the ingress controller.")
+    if site.will_run("baseline") and kind != "route" and controllers(site.settings.values):
+        return passed("The baseline will install the ingress controller, unless there is one.")
     if kind == "ingress":
         names = [obj["metadata"]["name"] for obj in site.objects(kinds.INGRESS_CLASSES)]
         there = "nginx" in names
@@ -100,7 +101,7 @@ def ingress_class(site: SiteView) -> Finding:
         return passed(f"{what} exists.")
     return failure(
         f"{what} does not exist, and V4_CFG_INGRESS_TYPE is {kind}.",
-        "Run the baseline, or set the type that the cluster has.",
+        "Have the baseline install its controller, or set the type that the cluster has.",
     )
 
 

@@ -38,7 +38,9 @@ def within_preflight(site: SiteView) -> list[Finding]:
 def by_itself(run: Run) -> Object:
     settings = run.settings
     findings = waive(leave_out(examine(_params(settings)), settings.preflight_skip), settings.preflight_waive)
-    report = FindingsReport("eks_preflight", findings, datetime.date.today())
+    report = FindingsReport(
+        "eks_preflight", findings, datetime.date.today(), site=settings.site, is_of_a_fleet=settings.is_of_a_fleet
+    )
     result = report.deliver(settings.preflight_report_dir)
     if result["passed"]:
         result.update(msg=f"{result['msg']} {ONLY_THE_NETWORK}", table=f"{result['table']}\n{ONLY_THE_NETWORK}")

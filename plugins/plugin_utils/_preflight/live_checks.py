@@ -70,7 +70,7 @@ def viya_balancers(site: SiteView) -> list[Finding]:
         return [skipped("CAS, SAS/CONNECT and Consul have no load balancer.")]
     plan = _plan(site)
     found = [finding for finding in plan.findings if finding.id == live_balancers.CHECK]
-    if site.present.has_viya and forecast.is_idle(site.run, plan, site.present):
+    if site.present.has_viya and forecast.is_idle(site.run, plan.objects, plan.release, site.present):
         found += viya_exposure.unapplied(plan.built, site.present.objects)
     return or_passed(found, "Viya's own load balancers are as private as the variables say.")
 
@@ -85,7 +85,9 @@ def dropped_data(site: SiteView) -> list[Finding]:
     _require_viya(site)
     plan = _plan(site)
     found = list(losses.dropped_data(plan.built, site.present))
-    if found and forecast.is_idle(site.run, plan, site.present):  # this very build has been deployed
+    if found and forecast.is_idle(
+        site.run, plan.objects, plan.release, site.present
+    ):  # this very build has been deployed
         found = []
     return or_passed(found, "The build drops no claim and no PostgreSQL cluster.")
 
@@ -99,13 +101,15 @@ def dropped_site_config(site: SiteView) -> list[Finding]:
 def stopped(site: SiteView) -> Finding:
     _require_viya(site)
     if installed.is_stopped(site.cluster, site.namespace):
-        return as_failure(readiness.stopped(site.namespace))
+        return as_failure(readiness.stopped(site.settings))
     return passed("The Viya is not stopped.")
 
 
 def viya_changes(site: SiteView) -> Iterator[Finding]:
     _require_viya(site)
-    later = "Run deploy with --check, which downloads it and lists what would restart."
+    later = (
+        "" if site.is_before_install else "Run deploy with --check, which downloads it and lists what would restart."
+    )
     if site.read_assets() is None or not all(order.path_of(site.settings, name) for name in order.CACHED):
         raise NotChecked(unknown("A file of the order is not downloaded yet.", later))
     yield from forecast.changes(site.run, _plan(site), site.present)

@@ -5,6 +5,7 @@ The cluster may reach what this host cannot, so an address that does not answer 
 
 from __future__ import annotations
 
+import re
 import socket
 import ssl
 import struct
@@ -25,6 +26,7 @@ from .image_registry import LoginRefused, Registry
 from .view import PROBE_SECONDS, NotChecked, SiteView
 
 _START_TLS = struct.pack("!II", 8, 80877103)  # PostgreSQL's SSLRequest
+_DEMANDS_TLS = re.compile("no encryption|SSL off|SSL connection is required")
 _PROBES = "Set preflight_probes: true to try it from a Pod."
 
 
@@ -112,6 +114,8 @@ def databases(site: SiteView) -> Iterator[Finding]:
             "PGPASSWORD": str(server["password"]),
             "PGDATABASE": str(server["database"]),
             "PGCONNECT_TIMEOUT": "3",
+            "PGSSLMODE": "require" if server["ssl_enforcement_enabled"] else "disable",  # as Viya will connect
+            "PGGSSENCMODE": "disable",
             "LC_ALL": "C",
         }
         try:
@@ -122,8 +126,12 @@ def databases(site: SiteView) -> Iterator[Finding]:
                 yield failure(f"{name} does not exist.", create)
             elif "password authentication failed" in said:
                 yield failure(f"{name} refuses the login of {server['admin']}.", "Correct admin and password.")
+            elif "server does not support SSL" in said:
+                yield failure(f"{name} offers no TLS.", "Turn it on there, or set ssl_enforcement_enabled: false.")
+            elif not server["ssl_enforcement_enabled"] and _DEMANDS_TLS.search(said):
+                yield failure(f"{name} refuses this login without TLS.", "Set ssl_enforcement_enabled: true.")
             else:
-                yield unknown(f"{name} could not be looked for. {error}", create)
+                yield unknown(f"{name} could not be looked for. {error}", f"Check fqdn and server_port. {_PROBES}")
         else:
             yield passed(f"{name} exists.")
 

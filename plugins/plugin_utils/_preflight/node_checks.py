@@ -25,8 +25,9 @@ def _is_usable(node: Object) -> bool:
     return all(taint.get("key") == SAS_CLASS for taint in _taints(node))
 
 
-def _usable_nodes(site: SiteView) -> list[Object]:
-    return [node for node in site.objects(kinds.NODES) if _is_usable(node)]
+def usable(listed: list[Object]) -> list[Object]:
+    """The nodes that Viya's Pods can go to."""
+    return [node for node in listed if _is_usable(node)]
 
 
 def nodes(site: SiteView) -> Finding:
@@ -43,9 +44,9 @@ def nodes(site: SiteView) -> Finding:
 
 
 def capacity(site: SiteView) -> Finding:
-    usable = _usable_nodes(site)
-    cpu = sum(amount(dig(node, "status", "allocatable", "cpu")) or 0 for node in usable)
-    memory = sum(amount(dig(node, "status", "allocatable", "memory")) or 0 for node in usable)
+    fit = usable(site.objects(kinds.NODES))
+    cpu = sum(amount(dig(node, "status", "allocatable", "cpu")) or 0 for node in fit)
+    memory = sum(amount(dig(node, "status", "allocatable", "memory")) or 0 for node in fit)
     have = f"The nodes that Viya can use have {float(cpu):.0f} CPUs and {float(memory) / 2**30:.0f} GiB allocatable"
     if cpu < _LEAST_CPU or memory < _LEAST_GIB * 2**30:
         return warning(
@@ -61,7 +62,8 @@ def _takes_services(node: Object) -> bool:
 
 def workload_classes(site: SiteView) -> list[Finding]:
     """Only ever a warning, since a pool may have scaled to zero."""
-    listed, usable = site.objects(kinds.NODES), _usable_nodes(site)
+    listed = site.objects(kinds.NODES)
+    fit = usable(listed)
     problems = []
     for node in listed:
         label = dig(node, "metadata", "labels", SAS_CLASS)
@@ -74,7 +76,7 @@ def workload_classes(site: SiteView) -> list[Finding]:
                 f"the {SAS_CLASS} label is {label or 'missing'} and the taint is {taint}."
             )
             problems.append(warning(text, f"Give both the same value, one of {', '.join(_CLASSES[:4])}."))
-    labelled = {str(dig(node, "metadata", "labels", SAS_CLASS)) for node in usable}
+    labelled = {str(dig(node, "metadata", "labels", SAS_CLASS)) for node in fit}
     lacking = []
     if site.settings.V4_WORKLOAD_ORCHESTRATOR_ENABLED and "compute" not in labelled:
         lacking.append("compute")
@@ -87,7 +89,7 @@ def workload_classes(site: SiteView) -> list[Finding]:
                 "Label some, unless such a pool scales up from zero.",
             )
         )
-    if not any(map(_takes_services, usable)):
+    if not any(map(_takes_services, fit)):
         problems.append(
             warning("Every node has a taint that Viya's services do not tolerate.", "Add a stateless or stateful pool.")
         )

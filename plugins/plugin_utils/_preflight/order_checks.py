@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from ...module_utils._base import programs
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.findings import Finding, as_failure, failure, passed, unknown, warning
+from ...module_utils._base.findings import Finding, as_failure, failure, or_passed, passed, unknown, warning
 from ...module_utils._base.words import count
 from .._settings.table import ORDER_FILES
-from .._viya import kustomization, order
+from .._viya import kustomization, order, site_checks
 from .._viya.recipe import Recipe
 from .view import NotChecked, SiteView
 
@@ -107,3 +107,19 @@ def kustomization_builds(site: SiteView) -> Iterator[Finding]:
     else:
         yield from map(warning, plan.composed.warnings)
         yield passed(f"The kustomization builds, to {count(len(plan.built), 'object')}.")
+
+
+def placeholders(site: SiteView) -> list[Finding]:
+    return or_passed(site_checks.placeholders(site.settings), "No placeholder of SAS's examples is left.")
+
+
+def site_default(site: SiteView) -> list[Finding]:
+    return or_passed(site_checks.unreadable_site_default(site.settings), "sitedefault.yaml is YAML.")
+
+
+def targets(site: SiteView) -> list[Finding]:
+    try:
+        plan = site.viya_plan
+    except ConvoyError:
+        return [unknown("The kustomization does not build.")]
+    return or_passed(site_checks.idle_transformers(plan), "Each transformer in site-config has a target in the build.")

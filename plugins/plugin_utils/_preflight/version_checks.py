@@ -17,7 +17,6 @@ from .._viya import installed, updates
 from .._viya.kustomization import OLDEST
 from .view import SiteView
 
-OWN_ROWS = "viya_cadences: "
 CONTOUR_SINCE = "2026.02"
 
 
@@ -49,7 +48,7 @@ def deployable(site: SiteView) -> Finding:
 def server(site: SiteView) -> Finding:
     settings = site.settings
     cluster = "the planned version is" if settings.preflight_kubernetes_version else compatibility.LIVE
-    verdict = compatibility.judge(site.release, site.judged_minor, settings.table, OWN_ROWS, cluster)
+    verdict = compatibility.judge(site.release, site.judged_minor, settings.table, cluster)
     if verdict.supported is None:
         report = warning if verdict.is_too_old else unknown
         return report(verdict.message, verdict.advice)

@@ -41,8 +41,8 @@ class NotChecked(Exception):
 
 
 class SiteView:
-    def __init__(self, run: Run, today: datetime.date) -> None:
-        self.run, self.today = run, today
+    def __init__(self, run: Run, today: datetime.date, is_before_install: bool = False) -> None:
+        self.run, self.today, self.is_before_install = run, today, is_before_install
         self.connected: Cluster | None = None
         self._known: dict[object, Any] = {}
         self._locks: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)

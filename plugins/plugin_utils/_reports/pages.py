@@ -33,7 +33,7 @@ def render_page(template: str, data: Mapping[str, Any]) -> str:
     return environment.get_template(f"{template}.html.j2").render(data)
 
 
-def ranges_of(table: Table, chosen: str | None, kubernetes: str | None) -> Object:
+def ranges_of(table: Table, chosen: str | None, kubernetes: str | None, mark: str) -> Object:
     """For the picture: every LTS, and the stable releases that fit this cluster or were chosen."""
     here = parse_minor(kubernetes) if kubernetes else None
     shown = [
@@ -43,7 +43,7 @@ def ranges_of(table: Table, chosen: str | None, kubernetes: str | None) -> Objec
     ]
     minors = [*filter(None, [here]), *(minor for release in shown for minor in release.minors)]
     first = min(minors)
-    columns = [(minor_text(minor), "this cluster" * (minor == here)) for minor in range(first, max(minors) + 1)]
+    columns = [(minor_text(minor), mark * (minor == here)) for minor in range(first, max(minors) + 1)]
     rows = [
         Bar(
             name=str(release),
@@ -55,4 +55,4 @@ def ranges_of(table: Table, chosen: str | None, kubernetes: str | None) -> Objec
         )
         for release in shown
     ]
-    return {"as_of": table.as_of, "columns": columns, "rows": rows}
+    return {"as_of": table.as_of, "mark": mark if here else "", "columns": columns, "rows": rows}

@@ -6,6 +6,7 @@ import datetime
 import json
 import os
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.findings import Finding, Level, by_severity, tally
@@ -28,6 +29,9 @@ class FindingsReport:
     table: Table | None = None
     kubernetes: str = ""
     release: ViyaRelease | None = None
+    planned_kubernetes: str = ""  # that the versions were judged against, in place of the live one
+    site: str = ""
+    is_of_a_fleet: bool = False  # whose sites may share a folder
 
     @property
     def failures(self) -> list[Finding]:
@@ -39,6 +43,8 @@ class FindingsReport:
             "date": self.day.isoformat(),
             "passed": not self.failures,
             "kubernetes": self.kubernetes or None,
+            "planned_kubernetes": self.planned_kubernetes or None,
+            "site": self.site or None,
             "release": str(self.release) if self.release else None,
             "summary": tally(self.findings),
             "findings": [finding.as_record() for finding in by_severity(self.findings)],
@@ -49,10 +55,13 @@ class FindingsReport:
         data = self.as_data()
         lines = terminal.table(self.findings)
         if folder:
-            _save(folder, f"{self.name}.json", json.dumps(data, indent=2) + "\n")
-            ranges = self.table and ranges_of(self.table, data["release"], data["kubernetes"])
+            stem = f"{self.name}-{as_file_name(self.site)}" if self.is_of_a_fleet else self.name
+            save(folder, f"{stem}.json", json.dumps(data, indent=2) + "\n", "preflight_report_dir")
+            judged = self.planned_kubernetes or self.kubernetes
+            mark = "the plan" if self.planned_kubernetes else "this cluster"
+            ranges = self.table and ranges_of(self.table, data["release"], judged, mark)
             page = render_page("findings", {**data, "name": self.name, "ranges": ranges})
-            path = _save(folder, f"{self.name}.html", page)
+            path = save(folder, f"{stem}.html", page, "preflight_report_dir")
             lines.append(f"Report: {path}")
         return {**data, "table": "\n".join(lines), "msg": self._verdict()}
 
@@ -66,13 +75,15 @@ class FindingsReport:
         return "\n".join([f"{head}.", *(one_line(f"{f.id}: {f.message} {f.fix}") for f in failures)])
 
 
-def _save(folder: str, name: str, text: str) -> str:
+def as_file_name(site: str) -> str:
+    return quote(site, safe="")
+
+
+def save(folder: str, name: str, text: str, variable: str) -> str:
     path = os.path.join(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
         replace_text(path, text)
     except OSError as error:
-        raise ConvoyError(
-            f"Cannot write the report into {folder}: {error.strerror}.", "Correct preflight_report_dir."
-        ) from None
+        raise ConvoyError(f"Cannot write the report into {folder}: {error.strerror}.", f"Correct {variable}.") from None
     return path

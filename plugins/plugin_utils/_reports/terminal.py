@@ -12,18 +12,23 @@ _MARGIN = " " * 9
 
 
 def table(findings: list[Finding]) -> list[str]:
-    rows: dict[tuple[Level, str, str], list[str]] = {}
-    for finding in by_severity(findings):
-        if finding.level in (Level.FAIL, Level.WARN, Level.UNKNOWN):
-            rows.setdefault((finding.level, finding.message, finding.fix), []).append(finding.id)
+    notable = [one for one in by_severity(findings) if one.level in (Level.FAIL, Level.WARN, Level.UNKNOWN)]
+    return [*rows(notable), ", ".join(f"{number} {level}" for level, number in tally(findings).items() if number)]
+
+
+def rows(findings: list[Finding]) -> list[str]:
+    """Those that say the same share one."""
+    ids: dict[tuple[Level, str, str], list[str]] = {}
+    for finding in findings:
+        ids.setdefault((finding.level, finding.message, finding.fix), []).append(finding.id)
     lines = []
-    for (level, message, fix), ids in rows.items():
-        lines += _wrapped(f"{level.value.upper():<9}", f"[{some(ids)}] {message}")
+    for (level, message, fix), named in ids.items():
+        lines += _wrapped(f"{level.value.upper():<9}", f"[{some(named)}] {message}")
         if fix.startswith("aws "):  # a command stays on one line, so that it can be copied
             lines.append(f"{_MARGIN}Fix: {one_line(fix)}")
         elif fix:
             lines += _wrapped(_MARGIN, f"Fix: {fix}")
-    return [*lines, ", ".join(f"{number} {level}" for level, number in tally(findings).items() if number)]
+    return lines
 
 
 def _wrapped(head: str, text: str) -> list[str]:

@@ -85,6 +85,9 @@ class Settings(Variables):
     release: ViyaRelease | None = None  # as the variables name it, or else the assets
     kubeconfig: Any = None  # a path, a list of them, or the text itself
     vaulted: tuple[str, ...] = ()  # the texts among the variables that have come out of a vault
+    site: str = ""  # its name in the inventory. Empty for localhost
+    is_of_a_fleet: bool = False  # in the group that the shipped playbooks run for
+    others: Mapping[str, Settings | ConvoyError] = field(default_factory=dict)  # by site; only the preflight has them
 
     def __post_init__(self) -> None:
         attributes = vars(self)  # the one way into a frozen object
@@ -164,6 +167,12 @@ class Settings(Variables):
         if standing := [finding for finding in self.findings if finding.id in unread]:
             raise ConvoyError("\n".join(f"{finding.message} {finding.fix}" for finding in standing))
         return {"kubeconfig": self.kubeconfig, "context": self.kube_context or None}
+
+    def command_for(self, playbook: str) -> str:
+        """How to run a shipped playbook for this site alone."""
+        if self.is_of_a_fleet:
+            return f"ansible-playbook convoy.k8s.{playbook} --limit {self.site}, with your inventory"
+        return f"ansible-playbook convoy.k8s.{playbook} -e NAMESPACE={self.NAMESPACE}, with your CONFIG or KUBECONFIG"
 
     @property
     def deploy_dir(self) -> Path:

@@ -10,7 +10,7 @@ from .model import Mistake, Settings
 from .table import ORDER_FILES, ROLE_VARIABLES, SETTINGS
 from .vars_file import VarsFile
 
-_OURS = re.compile(r"(?i)v4[_m]|preflight_|baseline_|viya_|support_bundle_")
+_OURS = re.compile(r"(?i)v4[_m]|preflight_|baseline_|viya_|support_bundle_|status_(report|fail|backup|notice)")
 _KEPT_DOWNLOADS = dict(zip(ORDER_FILES, ("*.tgz", "license/license.jwt", "license/certs.zip"), strict=True))
 
 # Names that viya4-deployment knows and that do nothing here: a pattern, and why.

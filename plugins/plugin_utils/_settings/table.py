@@ -57,6 +57,8 @@ def downloads(values: Values) -> bool:
 
 def controllers(values: Values) -> set[str]:
     """The ingress types that the baseline installs a controller for: Viya's, and those that tags add."""
+    if values["baseline_ingress_controller"] is False:
+        return set()
     return {values["V4_CFG_INGRESS_TYPE"], *values.get(TAGGED_CONTROLLERS, ())}
 
 
@@ -371,6 +373,14 @@ _ROWS = (
         when=downloads,
     ),
     *_group(
+        "The status",
+        VIYA,
+        _row("status_report_dir", "path", None, "Where to write status-NAME.json, its page, and the overview"),
+        _row("status_fail_on", "list", [], "Ids of findings that fail the play unless they pass, or `all`"),
+        _row("status_backup_max_hours", "int", 192, "How old the last good backup may be"),
+        _row("status_notice_days", "int", 30, "How long the licence, certificates and support must still last"),
+    ),
+    *_group(
         "The support bundle",
         VIYA,
         _row("support_bundle_dir", "path", ".", "The folder for the support bundle"),
@@ -390,6 +400,12 @@ _ROWS = (
         "Baseline",
         BASELINE,
         _row("baseline_wait_timeout", "int", 600, "Seconds until all components must be ready"),
+        _row(
+            "baseline_ingress_controller",
+            "bool",
+            None,
+            "Whether to install the ingress controller; by default unless someone else's serves Viya's routes",
+        ),
         _row("baseline_mirror", "str", None, "A registry, with an optional path, that holds all charts and images"),
         _row("baseline_extra_releases", "list", [], "Further releases, as for helm_batch"),
         _row("baseline_wait_rules", "list", [], "Readiness rules, as wait_rules of k8s_batch_apply"),

@@ -141,6 +141,12 @@ class Variables:
     V4_CFG_APIM_CLIENT_SECRET: str
     viya_orders_url: str
 
+    # The status
+    status_report_dir: str
+    status_fail_on: list[Any]
+    status_backup_max_hours: int
+    status_notice_days: int
+
     # The support bundle
     support_bundle_dir: str
     support_bundle_max_mb: int
@@ -152,6 +158,7 @@ class Variables:
 
     # Baseline
     baseline_wait_timeout: int
+    baseline_ingress_controller: bool | None
     baseline_mirror: str
     baseline_extra_releases: list[Any]
     baseline_wait_rules: list[Any]

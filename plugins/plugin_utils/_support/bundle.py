@@ -17,6 +17,7 @@ from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.errors import ApiError
 from ...module_utils._kube.kinds import NAMESPACES
 from .._reports.pages import render_page
+from .._reports.report import as_file_name
 from .._runs import Run
 from .collecting import Collector
 
@@ -36,6 +37,7 @@ def make(run: Run) -> Object:
         collector = Collector(run, cluster)
         summary = {
             "format": FORMAT,
+            "site": settings.site or None,
             "namespace": settings.NAMESPACE,
             "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             **collector.diagnosis(),
@@ -48,7 +50,8 @@ def make(run: Run) -> Object:
     summary |= {"files": list(files), "not_read": [*collector.unread, *left_out]}
     files["summary.json"] = json.dumps(summary, indent=1).encode()
     files["index.html"] = render_page("bundle", summary).encode(errors="replace")
-    stem = f"convoy-support-{settings.NAMESPACE}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}"
+    name = as_file_name(settings.site) or settings.NAMESPACE
+    stem = f"convoy-support-{name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}"
     path = Path(settings.support_bundle_dir, f"{stem}.tar.gz")
     if not run.check_mode:
         _save(path, _packed(stem, files))

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.findings import Finding, by_severity
-from ...module_utils._base.objects import Object, condition, dig, entries, epoch, event_time, is_true
+from ...module_utils._base.objects import Object, Ref, condition, dig, entries, epoch, event_time, is_true, ref_of
 from ...module_utils._base.words import one_line
 from ...module_utils._base.yaml_reader import read_documents
 from ...module_utils._base.yaml_writer import dump
@@ -25,7 +25,9 @@ from ...module_utils._cluster.discovery import Resource
 from ...module_utils._engine import Input, Options
 from ...module_utils._kube import kinds
 from ...module_utils._kube.container_output import secrets_of
+from ...module_utils._kube.fields import content
 from ...module_utils._kube.pod_specs import containers_of
+from ...module_utils._kube.sas_operator import OPERATOR_LABEL
 from ...module_utils._translate.results import cause_record
 from .._live.site import Live, resolve
 from .._preflight.checks import CHECKS
@@ -54,7 +56,10 @@ class Collector:
         self._events = sorted(self._list(kinds.EVENTS), key=event_time)
         self._viya = self._try("Viya's release", lambda: installed.installed_release(cluster, self._namespace))
         self._redactor = run.redactor
-        self._quoter = Quoter(run.redactor, self._secrets(), [*self._pods, *self._list(kinds.CONFIG_MAPS)])
+        found = self._try("The SASDeployment", lambda: installed.sas_deployments(cluster, self._namespace))
+        self._sas_deployments = found or []
+        known = [*self._pods, *self._list(kinds.CONFIG_MAPS), *self._sas_deployments]
+        self._quoter = Quoter(run.redactor, self._secrets(self._namespace, self._pods), known)
 
     @property
     def unread(self) -> list[str]:
@@ -109,24 +114,46 @@ class Collector:
         troubled = _in_turns([pod for pod in self._pods if self._is_troubled(pod)])
         yield "pods.txt", self._pod_table
         yield "events.txt", self._event_table
+        for obj in self._sas_deployments:
+            yield f"sasdeployment-{obj['metadata']['name']}.yaml", functools.partial(self._sas_deployment_text, obj)
+        yield from self._operator_files() if self._sas_deployments else ()
         for pod in troubled:
-            name = pod["metadata"]["name"]
-            yield f"pods/{name}/pod.yaml", functools.partial(self._pod_text, pod)
-            if not self._quoter.may_quote(pod):
-                self._unread.append(f"The logs of Pod {name}: its Secrets could not be read to mask them.")
-                continue
-            for container, previous in _runs(pod):
-                file = f"{container}.previous.log" if previous else f"{container}.log"
-                yield f"pods/{name}/{file}", functools.partial(self._log, name, container, previous)
+            yield from self._pod_files("pods", pod, self._quoter)
+
+    def _operator_files(self) -> Iterator[tuple[str, Callable[[], str]]]:
+        """It may run in Viya's namespace, or in one of its own."""
+        client, query = self._cluster.client, {"labelSelector": OPERATOR_LABEL}
+        for namespace in dict.fromkeys((self._namespace, self._run.settings.V4_DEPLOYMENT_OPERATOR_NAMESPACE)):
+            listing = functools.partial(reads.list_all, client, kinds.PODS, namespace, query)
+            if pods := self._try(f"The operator's Pods in {namespace}", listing):
+                quoter = Quoter(self._redactor, self._secrets(namespace, pods), pods)
+                for pod in pods:
+                    yield from self._pod_files("operator", pod, quoter)
+                return
+        self._unread.append("The operator's log: no Pod of it was found. Set V4_DEPLOYMENT_OPERATOR_NAMESPACE.")
+
+    def _pod_files(self, folder: str, pod: Object, quoter: Quoter) -> Iterator[tuple[str, Callable[[], str]]]:
+        name = pod["metadata"]["name"]
+        yield f"{folder}/{name}/pod.yaml", lambda: dump(quoter.pod(pod))
+        if not quoter.may_quote(pod):
+            self._unread.append(f"The logs of Pod {name}: its Secrets could not be read to mask them.")
+            return
+        for container, previous in _runs(pod):
+            file = f"{container}.previous.log" if previous else f"{container}.log"
+            yield f"{folder}/{name}/{file}", functools.partial(self._log, ref_of(pod), container, previous)
+
+    def _sas_deployment_text(self, obj: Object) -> str:
+        """Of the user's files, only the names."""
+        shown = self._redactor.pair(None, content(obj, with_status=True))[1]
+        if names := dig(obj, "spec", "userContent", "files"):
+            shown["spec"]["userContent"] = {"files": sorted(names)}
+        return dump(shown)
 
     def _is_troubled(self, pod: Object) -> bool:
         if dig(pod, "status", "phase") == "Succeeded":
             return False
         ends = (epoch(dig(status, "lastState", "terminated", "finishedAt")) for status in _statuses(pod))
         return not _is_ready(pod) or any(self._cluster.client.now() - end < _RECENT_SECONDS for end in ends if end)
-
-    def _pod_text(self, pod: Object) -> str:
-        return dump(self._quoter.pod(pod))
 
     def _pod_table(self) -> str:
         rows = [("NAME", "PHASE", "READY", "RESTARTS", "NODE")]
@@ -151,14 +178,14 @@ class Collector:
             lines.append(f"{head}\tx{event.get('count') or 1}\t{one_line(self._redactor.mask(message))}\n")
         return "".join(lines)
 
-    def _log(self, pod: str, container: str, previous: bool) -> str:
+    def _log(self, pod: Ref, container: str, previous: bool) -> str:
         query = {
             "container": container,
             "previous": "true" if previous else "",
             "tailLines": LOG_LINES,
             "limitBytes": _FETCHED_LOG_BYTES,
         }
-        path, what = f"{kinds.PODS.path(self._namespace, pod)}/log", f"A log of {container} in Pod {pod}"
+        path, what = f"{kinds.PODS.path(pod.namespace, pod.name)}/log", f"A log of {container} in Pod {pod.name}"
         text = self._try(what, lambda: self._cluster.client.text(path, query)) or ""
         # Only whole lines are kept, since a secret that is cut in two would not be recognised.
         if len(text.encode()) >= _FETCHED_LOG_BYTES - 4:
@@ -168,13 +195,13 @@ class Collector:
             text = text[-LOG_BYTES:].partition("\n")[2]
         return self._redactor.mask(text)
 
-    def _secrets(self) -> dict[str, Object]:
+    def _secrets(self, namespace: str, pods: list[Object]) -> dict[str, Object]:
         """Read only to be masked. Someone who may not list them may still get those that the Pods name."""
         named: set[str] = set()
-        for pod in self._pods:
+        for pod in pods:
             named.update(secrets_of(pod))
         query = {"fieldSelector": "type!=helm.sh/release.v1"}
-        client, namespace = self._cluster.client, self._namespace
+        client = self._cluster.client
         listed = self._try("The secrets, to mask them", lambda: reads.list_all(client, kinds.SECRETS, namespace, query))
         if listed is not None:
             secrets: dict[str, Object] = {name: {} for name in named}  # empty for one that does not exist

@@ -54,19 +54,19 @@ def fitting_releases(minor: int, table: Table) -> str:
     return f"Kubernetes {minor_text(minor)} is supported by {', '.join(names)}."
 
 
-def unknown_range(release: ViyaRelease, table: Table, option: str) -> Compatibility:
+def unknown_range(release: ViyaRelease, table: Table) -> Compatibility:
     ran = f" It has been seen to run on {' and '.join(release.works_on)}." if release.works_on else ""
     return Compatibility(
         None,
         f"Which Kubernetes versions {release} supports is not known (data of {table.as_of}).{ran}",
-        "Look it up in SAS's system requirements, and add the row: "
-        f"{option}[{ROW_EXAMPLE.format(release.cadence, release.version)}]",
+        "Look it up in SAS's system requirements, and set the variable "
+        f"viya_cadences: [{ROW_EXAMPLE.format(release.cadence, release.version)}]",
     )
 
 
-def _beyond_the_table(release: ViyaRelease, minor: int, table: Table, option: str, cluster: str) -> Compatibility:
+def _beyond_the_table(release: ViyaRelease, minor: int, table: Table, cluster: str) -> Compatibility:
     """The lowest Kubernetes that SAS supports has never gone down from one release to a later one."""
-    verdict = unknown_range(release, table, option)
+    verdict = unknown_range(release, table)
     earlier = [other for other in table.releases if other.minors and other.order < release.order]
     nearest = max(earlier, key=lambda other: (other.minors[0], other.order), default=None)
     if nearest is None or minor >= nearest.minors[0]:
@@ -80,10 +80,10 @@ def _beyond_the_table(release: ViyaRelease, minor: int, table: Table, option: st
     return Compatibility(None, f"{verdict.message} {certain}", advice, is_too_old=True)
 
 
-def judge(release: ViyaRelease, minor: int, table: Table, option: str = "table=", cluster: str = LIVE) -> Compatibility:
-    """`option` is how the caller's user adds rows, and `cluster` are the words before the minor."""
+def judge(release: ViyaRelease, minor: int, table: Table, cluster: str = LIVE) -> Compatibility:
+    """`cluster` are the words before the minor."""
     if not release.minors:
-        return _beyond_the_table(release, minor, table, option, cluster)
+        return _beyond_the_table(release, minor, table, cluster)
     inferred = " (a range that is inferred, not stated by SAS)" if release.confidence == "inferred" else ""
     message = f"{release} supports Kubernetes {release.span}{inferred}; {cluster} {minor_text(minor)}."
     if minor not in release.minors:

@@ -7,10 +7,12 @@ import re
 from typing import NamedTuple
 
 from ...module_utils._base.errors import ConvoyError
-from .minors import minor_text
-from .releases import read_data
+from .minors import minor_text, numbers
+from .releases import ViyaRelease, read_data
 
 NOTICE_DAYS = 90
+# From the month in a version's number. An LTS comes out two months after that.
+_MONTHS_OF_SUPPORT = {"stable": 4, "lts": 26}
 _PROVIDERS = {"aws": "eks", "azure": "aks", "gcp": "gke", "custom": "upstream"}
 
 
@@ -38,3 +40,12 @@ def support_for(minor: int, provider: str | None, server_version: str, today: da
         verb = "ended on" if paid_end < today.isoformat() else "runs until"
         message += f"; paid support {verb} {paid_end}"
     return Support(days <= NOTICE_DAYS, f"{message} {dated}.")
+
+
+def standard_support_ends(release: ViyaRelease) -> datetime.date | None:
+    """About when, to the month. SAS supports a version until the fourth after it of the same cadence is out."""
+    if release.cadence not in _MONTHS_OF_SUPPORT or not release.is_from("2022.09"):
+        return None
+    year, month = numbers(release.version)[:2]
+    years, months = divmod(month + _MONTHS_OF_SUPPORT[release.cadence], 12)
+    return datetime.date(year + years, months + 1, 1) - datetime.timedelta(days=1)

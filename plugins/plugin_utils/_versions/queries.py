@@ -57,7 +57,7 @@ def version_compat(
 def _answer(release: ViyaRelease, minor: int | None, table: Table, notices: list[str]) -> Object:
     answer: Object = {**compatibility.describe(release), "warnings": list(notices)}
     if not release.minors:
-        not_known = compatibility.unknown_range(release, table, "table=")
+        not_known = compatibility.unknown_range(release, table)
         answer["warnings"].insert(0, f"{not_known.message} {not_known.advice}")
     if minor is not None:
         verdict = compatibility.judge(release, minor, table)

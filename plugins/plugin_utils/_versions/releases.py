@@ -71,6 +71,7 @@ class ViyaRelease:
 
 class Table:
     def __init__(self, own_rows: Iterable[Any] | None = None) -> None:
+        """`own_rows` are those of the variable viya_cadences, or of a lookup's option `table`."""
         self.as_of, shipped = _shipped()
         self._by_name = {str(release): release for release in shipped}
         if isinstance(own_rows, (str, Mapping)):

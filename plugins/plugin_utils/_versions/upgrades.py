@@ -15,12 +15,17 @@ from ...module_utils._base.objects import Object
 from ...module_utils._base.words import count
 from .compatibility import judge
 from .minors import minor_text, numbers
-from .releases import Table, ViyaRelease
+from .releases import OptIn, Table, ViyaRelease
 
 
 class VersionPair(NamedTuple):
     release: ViyaRelease
     minor: int
+
+    @property
+    def opt_in(self) -> OptIn | None:
+        found = self.release.opt_in
+        return found if found and found.minor == self.minor else None
 
     def __str__(self) -> str:
         return f"{self.release} on Kubernetes {minor_text(self.minor)}"
@@ -64,6 +69,14 @@ def plan(start: VersionPair, release: ViyaRelease, minor: int | None, table: Tab
     return {"possible": True, "steps": steps, "via_stable": bool(detours), "message": "\n".join(lines)}
 
 
+def onwards(start: VersionPair, table: Table) -> Object:
+    """The plan to the newest release of the same cadence whose range is known, and to its newest Kubernetes."""
+    later = [one for one in table.releases if one.minors and one.order >= start.release.order]
+    goal = next((one for one in reversed(later) if one.cadence == start.release.cadence), start.release)
+    newest = max((minor for minor in goal.minors if not VersionPair(goal, minor).opt_in), default=start.minor)
+    return plan(start, goal, max(start.minor, newest), table)
+
+
 def versions_between(old: ViyaRelease, new: ViyaRelease, table: Table) -> list[str]:
     """The monthly versions that an update passes, up to the new one. An LTS holds the changes of all before it."""
     start, end = old.order.numbers, new.order.numbers
@@ -95,17 +108,17 @@ def _obstacle(start: VersionPair, goal: VersionPair, table: Table) -> str:
 
 
 def _search(start: VersionPair, goal: VersionPair, table: Table, via_stable: bool) -> list[VersionPair]:
-    """Of equally short paths, the one with the fewest stable releases, and then the fewest inferred ranges."""
+    """Of equally short paths, that with the fewest opt-ins, then stable releases, and then inferred ranges."""
     usable = [
         r
         for r in table.releases
         if r.order <= goal.release.order and (via_stable or r.cadence == "lts" or r == goal.release)
     ]
     ticket = itertools.count()  # breaks ties, so that the heap never compares two paths
-    queue = [((0, 0, 0), next(ticket), [start])]
+    queue = [((0, 0, 0, 0), next(ticket), [start])]
     seen = set()
     while queue:
-        (steps, stable, inferred), _ticket, path = heapq.heappop(queue)
+        (steps, opt_ins, stable, inferred), _ticket, path = heapq.heappop(queue)
         last = path[-1]
         if last == goal:
             return path
@@ -115,7 +128,7 @@ def _search(start: VersionPair, goal: VersionPair, table: Table, via_stable: boo
         for state in _moves(last, usable, goal.minor):
             enters_stable = state.release != last.release and state.release.cadence != "lts"
             is_inferred = state.release.confidence == "inferred"
-            cost = (steps + 1, stable + int(enters_stable), inferred + int(is_inferred))
+            cost = (steps + 1, opt_ins + bool(state.opt_in), stable + enters_stable, inferred + is_inferred)
             heapq.heappush(queue, (cost, next(ticket), [*path, state]))
     return []
 
@@ -131,8 +144,7 @@ def _moves(state: VersionPair, releases: list[ViyaRelease], last_minor: int) -> 
 def _step(before: VersionPair, after: VersionPair) -> Object:
     is_viya = before.release != after.release
     text = f"Update Viya to {after.release}." if is_viya else f"Upgrade Kubernetes to {minor_text(after.minor)}."
-    opt_in = after.release.opt_in
-    if opt_in and opt_in.minor == after.minor:
+    if opt_in := after.opt_in:
         text += f" First annotate the SASDeployment with {opt_in.annotation}: {opt_in.value}."
     return {
         "action": "viya" if is_viya else "kubernetes",

@@ -5,10 +5,13 @@ That Job can end well after a backup that has failed. SAS writes the outcome int
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object, dig
-from ...module_utils._kube.kinds import JOBS
+from ...module_utils._cluster.cluster import Cluster
+from ...module_utils._kube.kinds import CRON_JOBS, JOBS
 from .._runs import BatchFailed, Run
 from . import cron_jobs, readiness
 
@@ -21,16 +24,52 @@ _LABEL_SECONDS = 15  # for a first status to appear on a Job that has ended
 _PAUSE = 2
 
 
+class Backup(NamedTuple):
+    job: str
+    id: str | None
+    time: str  # at which it began
+    status: str
+    is_incremental: bool
+
+    @property
+    def is_good(self) -> bool:
+        return bool(self.id) and self.status.lower() == _DONE
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.status.lower() in _UNDER_WAY
+
+
+def history(run: Run) -> list[Backup]:
+    """Oldest first, as far as their Jobs are still there."""
+    found = []
+    for job in cron_jobs.jobs_of(run, (*_CRON_JOBS, _INCREMENTAL), _TYPE):
+        meta = job["metadata"]
+        labels, source = meta.get("labels") or {}, cron_jobs.source_of(job)
+        if source not in (*_CRON_JOBS, _INCREMENTAL) and not labels[_TYPE].startswith("scheduled-backup"):
+            continue  # a restore, or the purge of old backups
+        status = labels.get(_STATUS) or {"": "Running", "Failed": "Failed"}.get(cron_jobs.end_of(job), "Unknown")
+        if status.lower() == _DONE:
+            status = next((labels[key] for key in _PERSISTENCE if labels.get(key, _DONE).lower() != _DONE), status)
+        is_incremental = source == _INCREMENTAL or labels.get(_TYPE, "").endswith("incremental")
+        found.append(Backup(meta["name"], labels.get(_ID), meta["creationTimestamp"], status, is_incremental))
+    return found
+
+
+def schedules(cluster: Cluster, namespace: str) -> list[Object]:
+    """The CronJobs that take a full backup."""
+    return [obj for name in _CRON_JOBS if (obj := cluster.client.find(CRON_JOBS.path(namespace, name)))]
+
+
 def back_up(run: Run) -> Object:
     run.settings.require_sound(only=("NAMESPACE",))
     readiness.require_viya(run)
-    return take(run)
+    return take(run, Deadline(run.settings.viya_wait_timeout))
 
 
-def take(run: Run) -> Object:
+def take(run: Run, deadline: Deadline) -> Object:
     readiness.refuse_stopped(run)
     cron_job = cron_jobs.find(run, *_CRON_JOBS)
-    deadline = Deadline(run.settings.viya_wait_timeout)
     # One that is under way began before this was asked for, so it does not stand in for ours.
     for job in cron_jobs.jobs_of(run, (*_CRON_JOBS, _INCREMENTAL), _TYPE):
         if not cron_jobs.end_of(job):

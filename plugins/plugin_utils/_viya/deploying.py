@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
@@ -10,7 +11,9 @@ from ...module_utils._base.objects import Object, dig, new_object
 from .._runs import Run, nothing_to_do
 from . import (
     backup,
+    deploying_time,
     exposure,
+    forecast,
     handover,
     installed,
     operator,
@@ -18,6 +21,7 @@ from . import (
     phases,
     preparing,
     readiness,
+    review,
     sas_deployment,
     site_record,
     updates,
@@ -41,7 +45,8 @@ def install_operator(run: Run) -> Object | None:
     objects = handover.objects_of(run, operator.manifest_file(run.settings))
     if run.settings.operator_namespace == run.settings.NAMESPACE and not run.check_mode:
         _make_namespace(run, built, present)
-    operator.install(run, objects)
+    with deploying_time.deadline_of(run) as deadline:
+        operator.install(run, objects, readiness.limits(run, deadline))
     return None
 
 
@@ -52,20 +57,23 @@ def deploy(run: Run) -> Object | None:
     run, built, present = _take_over(run)
     settings = run.settings
     objects = handover.objects_of(run, SITE_FILE if settings.viya_method == "apply" else SAS_DEPLOYMENT_FILE)
-    _before_another_version(run, built, present)
-    deadline = Deadline(settings.viya_wait_timeout)
     lacks_kind = settings.viya_method == "operator" and not present.sas_deployment
-    if run.check_mode and (lacks_kind or not present.release):  # a dry run has no namespace or CRD to try things in
-        run.did(f"Viya {built.release} would be deployed to {settings.NAMESPACE}.")
-    else:
-        with readiness.explained(run):
-            _make_namespace(run, built, present)
-            with site_record.kept_current(run):
-                _by_method(run, built, objects, present, deadline)
-        if present.has_viya:
-            exposure.close_switched_off(run, built.exposed)
-    outcome = {"seconds": deadline.elapsed, "is_pending": run.check_mode and run.changed}
-    (handover.in_play(settings) / _OUTCOME).write_text(json.dumps(outcome))
+    if settings.viya_method != "apply" and (run.check_mode or run.diff) and present.has_viya:
+        if not forecast.is_idle(run, objects, built.release, present):
+            review.show(run, handover.objects_of(run, SITE_FILE))
+        run = replace(run, diff=False)  # the SASDeployment's own would only show that hidden files differ
+    with deploying_time.deadline_of(run) as deadline:
+        _before_another_version(run, built, present, deadline)
+        if run.check_mode and (lacks_kind or not present.release):  # a dry run has no namespace or CRD to try things in
+            run.did(f"Viya {built.release} would be deployed to {settings.NAMESPACE}.")
+        else:
+            with readiness.explained(run):
+                _make_namespace(run, built, present)
+                with site_record.kept_current(run):
+                    _by_method(run, built, objects, present, deadline)
+            if present.has_viya:
+                exposure.close_switched_off(run, built.exposed)
+    (handover.in_play(run) / _OUTCOME).write_text(json.dumps({"is_pending": run.check_mode and run.changed}))
     return None
 
 
@@ -75,18 +83,18 @@ def wait(run: Run) -> Object | None:
         return nothing_to_do(_NOT_DEPLOYED)
     run, built = handover.take(run)
     settings = run.settings
-    told = handover.in_play(settings) / _OUTCOME
+    told = handover.in_play(run) / _OUTCOME
     has_deployed = told.exists()
-    outcome = json.loads(told.read_text()) if has_deployed else {"seconds": 0, "is_pending": False}
+    is_pending = has_deployed and json.loads(told.read_text())["is_pending"]
     told.unlink(missing_ok=True)
-    if outcome["is_pending"]:
+    if is_pending:
         return nothing_to_do("Check mode has deployed nothing to wait for.")
-    deadline = Deadline(max(0, settings.viya_wait_timeout - outcome["seconds"]))
-    with readiness.explained(run):
+    with deploying_time.deadline_of(run) as deadline, readiness.explained(run):
         if has_deployed:  # that step has already seen SAS's tool finish
             readiness.await_viya(run, deadline)
         else:
             readiness.await_deployed(run, deadline)
+    deploying_time.reset(run)
     with run.cluster() as cluster:
         if (found := installed.installed_release(cluster, settings.NAMESPACE)) != built.release:
             problem = f"The build is of {built.release}, build {built.release.build}, but {_what_it_has(run, found)}."
@@ -104,23 +112,22 @@ def _take_over(run: Run) -> tuple[Run, Handover, Present]:
     with run.cluster() as cluster:
         present = look(cluster, run.settings)
         if present.has_viya and installed.is_stopped(cluster, run.settings.NAMESPACE):
-            raise readiness.stopped(run.settings.NAMESPACE)
+            raise readiness.stopped(run.settings)
     updates.refuse_unsafe_change(run.settings, built.release, present.release, bool(present.sas_deployment))
     return run, built, present
 
 
-def _before_another_version(run: Run, built: Handover, present: Present) -> None:
+def _before_another_version(run: Run, built: Handover, present: Present, deadline: Deadline) -> None:
     if present.release is None or str(present.release) == str(built.release):
         return
-    advice = updates.advice(run.settings, present.release, built.release)
-    run.announce([advice._replace(message=f"{advice.message} {advice.fix}")])
+    run.announce([updates.advice(run.settings, present.release, built.release)])
     if not run.settings.viya_backup_before_update:
         return
     if dig(present.sas_deployment, "spec", "cadenceVersion") == built.release.version:
         run.warnings.append(f"No backup was taken, since the update to {built.release} has already begun.")
         return
     try:
-        backup.take(run)
+        backup.take(run, deadline)
     except ConvoyError as error:
         step = "To update without a backup, set viya_backup_before_update: false."
         raise ConvoyError(f"The update has not begun, as its backup has failed. {error}", step, error.reason) from None

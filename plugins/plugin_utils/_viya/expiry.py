@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import base64
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...module_utils._base.errors import ConvoyError, missing_library
 from ...module_utils._base.findings import Finding, failure, passed, unknown, warning
 from ...module_utils._base.objects import Object, dig
 from ...module_utils._base.words import count
-from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.errors import ApiError
 from ...module_utils._kube.kinds import SECRETS
-from .installed import stem_of
+from .generations import Generations
+from .installed import sas_deployments
 from .order import NOTICE_DAYS, licence_expiry
 
 CHECK = "expiry"
@@ -35,6 +35,7 @@ def _end_of_licence(data: bytes) -> datetime.date | None:
 
 
 class _Dated(NamedTuple):
+    name: str
     what: str
     key: str
     end_of: Callable[[bytes], datetime.date | None]
@@ -44,6 +45,7 @@ class _Dated(NamedTuple):
 # By a Secret's name, without kustomize's hash.
 _DATED = {
     "sas-ingress-certificate": _Dated(
+        "ingress_certificate",
         "The ingress certificate",
         "tls.crt",
         _end_of_certificate,
@@ -51,12 +53,14 @@ _DATED = {
         "sas-create-openssl-ingress-certificate, or by cert-manager; see 'Encryption: Data in Motion' in SAS's manual.",
     ),
     "sas-viya-ca-certificate-secret": _Dated(
+        "ca_certificate",
         "Viya's own CA certificate",
         "tls.crt",
         _end_of_certificate,
         "Replace it as 'Encryption: Data in Motion' in SAS's manual says; all that trusts it must then restart.",
     ),
     "sas-license": _Dated(
+        "licence",
         "The licence",
         "SAS_LICENSE",
         _end_of_licence,
@@ -65,37 +69,49 @@ _DATED = {
 }
 
 
+class Ending(NamedTuple):
+    name: str  # in a status
+    day: datetime.date | None
+    finding: Finding
+
+
 def findings(cluster: Cluster, namespace: str, today: datetime.date) -> list[Finding]:
     try:
-        found = [_judge(secret, today) for secret in _in_use(cluster, namespace)]
+        return [ending.finding for ending in endings(cluster, namespace, today)]
     except ApiError as error:
-        found = [unknown(f"When the certificates and the licence end could not be checked: {error}.")]
-    return [finding._replace(id=CHECK) for finding in found]
+        return [unknown(f"When the certificates and the licence end could not be checked: {error}.")._replace(id=CHECK)]
 
 
-def _in_use(cluster: Cluster, namespace: str) -> list[Object]:
-    """An earlier build's Secret may stay beside the new one, under another hash."""
-    listed = reads.list_all(cluster.client, SECRETS, namespace, metadata_only=True)
-    by_age = sorted((secret["metadata"] for secret in listed), key=lambda meta: meta["creationTimestamp"])
-    newest = {stem_of(meta["name"]): meta["name"] for meta in by_age}
-    found = (cluster.client.find(SECRETS.path(namespace, newest[stem])) for stem in _DATED if stem in newest)
-    return [secret for secret in found if secret]
+def endings(cluster: Cluster, namespace: str, today: datetime.date, notice_days: int = NOTICE_DAYS) -> Iterator[Ending]:
+    generations = Generations(cluster, namespace)
+    for stem, row in _DATED.items():
+        for secret in _narrowed(cluster, generations.read(SECRETS, stem), row.key):
+            day, finding = _judge(secret, row, today, notice_days)
+            yield Ending(row.name, day, finding._replace(id=CHECK))
 
 
-def _judge(secret: Object, today: datetime.date) -> Finding:
-    name = secret["metadata"]["name"]
-    row = _DATED[stem_of(name)]
-    subject = f"{row.what} (Secret {name})"
+def _narrowed(cluster: Cluster, secrets: list[Object], key: str) -> list[Object]:
+    """Of several licences that no workload tells apart, the one that the SASDeployment was given."""
+    namespace = secrets[0]["metadata"]["namespace"] if secrets else ""
+    for obj in sas_deployments(cluster, namespace) if len(secrets) > 1 else ():
+        if named := dig(obj, "spec", "license", "secretKeyRef"):
+            given = dig(cluster.client.find(SECRETS.path(namespace, named["name"])), "data", named["key"])
+            return [secret for secret in secrets if dig(secret, "data", key) == given] or secrets
+    return secrets
+
+
+def _judge(secret: Object, row: _Dated, today: datetime.date, notice_days: int) -> tuple[datetime.date | None, Finding]:
+    subject = f"{row.what} (Secret {secret['metadata']['name']})"
     try:
         end = row.end_of(base64.b64decode(dig(secret, "data", row.key) or ""))
     except ValueError:
-        return unknown(f"{subject} cannot be read from its key {row.key}, so its end is not known.")
+        return None, unknown(f"{subject} cannot be read from its key {row.key}, so its end is not known.")
     except ConvoyError as error:
-        return unknown(f"{subject} could not be checked. {error.problem}", error.next_step)
+        return None, unknown(f"{subject} could not be checked. {error.problem}", error.next_step)
     if end is None:
-        return unknown(f"{subject} has no date that we can read.", "Look it up at my.sas.com.")
+        return None, unknown(f"{subject} has no date that we can read.", "Look it up at my.sas.com.")
     if end < today:
-        return failure(f"{subject} expired on {end}.", row.fix)
-    if (days := (end - today).days) <= NOTICE_DAYS:
-        return warning(f"{subject} expires on {end}, in {count(days, 'day')}.", row.fix)
-    return passed(f"{row.what} lasts until {end}.")
+        return end, failure(f"{subject} expired on {end}.", row.fix)
+    if (days := (end - today).days) <= notice_days:
+        return end, warning(f"{subject} expires on {end}, in {count(days, 'day')}.", row.fix)
+    return end, passed(f"{row.what} lasts until {end}.")

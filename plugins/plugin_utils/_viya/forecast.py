@@ -27,6 +27,7 @@ from .._live.site import operators
 from .._runs import Run
 from . import installed, manifest, operator, orchestration, sas_deployment
 from .fit import name_of
+from .installed import ViyaBuild
 from .planning import ViyaPlan
 from .present import Present
 
@@ -79,12 +80,18 @@ def changes(run: Run, plan: ViyaPlan, present: Present) -> list[Finding]:
     return [finding._replace(id=CHECK) for finding in found or [harmless]]
 
 
-def is_idle(run: Run, plan: ViyaPlan, present: Present) -> bool:
-    """SAS's tools run only for a new SASDeployment, and so do not undo what was edited by hand until then."""
+def is_idle(run: Run, objects: list[Object], release: ViyaBuild, present: Present) -> bool:
+    """SAS's tools run only for a new SASDeployment, and so do not undo what was edited by hand until then.
+
+    `objects` are the SASDeployment and its Secrets.
+    """
     method = run.settings.viya_method
+    if method == "apply":
+        return False
+    objects = sas_deployment.in_order(objects)
     if method == "operator":
-        return sas_deployment.is_settled(plan.objects[-1], present.sas_deployment)
-    return method == "orchestration" and present.release == plan.release and orchestration.has_run(run, plan.objects)
+        return sas_deployment.is_settled(objects[-1], present.sas_deployment)
+    return present.release == release and orchestration.has_run(run, objects)
 
 
 class _Forecast:
@@ -96,7 +103,7 @@ class _Forecast:
 
     def findings(self) -> list[Finding]:
         found = list(self._of_operator())
-        if not is_idle(self._run, self._plan, self._present):
+        if not is_idle(self._run, self._plan.objects, self._plan.release, self._present):
             found += self._of_viya()
         names = defaultdict(list)
         for change in found:
@@ -120,7 +127,9 @@ class _Forecast:
             yield _Change("Must be uninstalled", reason, f"the operator in {other}")
 
     def _of_viya(self) -> Iterator[_Change]:
-        built = {(ref_of(obj).type, obj["metadata"]["name"]): obj for obj in self._plan.built if _is_deployed(obj)}
+        built = {
+            (ref_of(obj).type, obj["metadata"]["name"]): obj for obj in self._plan.built if manifest.is_deployed(obj)
+        }
         leaving = []
         for (group, kind), watched in _KINDS.items():
             resource = self._cluster.discovery.find_in_group(group, kind) if group else kinds.SERVICES
@@ -195,10 +204,6 @@ class _Forecast:
                 keys = [str(one.path[0]) for one in differences(_data(before), _data(obj))] if before else []
                 return f"{reason} in {some(keys)}" if keys else reason
         return ""
-
-
-def _is_deployed(obj: Object) -> bool:
-    return bool(dig(obj, "metadata", "labels", "sas.com/admin") != "none")
 
 
 def _data(obj: Object | None) -> Object:

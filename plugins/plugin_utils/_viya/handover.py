@@ -59,11 +59,9 @@ class Handover:
     site_config: dict[str, str]  # digests, by path
 
 
-def in_play(settings: Settings) -> Path:
-    """For this Viya alone, since one play may deploy several."""
-    folder = settings.scratch / _digest(str(settings.deploy_dir).encode())
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    return folder
+def in_play(run: Run) -> Path:
+    run.in_play.mkdir(0o700, parents=True, exist_ok=True)
+    return run.in_play
 
 
 def leave(run: Run, plan: ViyaPlan, as_read: Settings) -> None:
@@ -79,11 +77,11 @@ def leave(run: Run, plan: ViyaPlan, as_read: Settings) -> None:
         site_config=_site_config(settings),
     )
     text = json.dumps({"format": FORMAT, **asdict(handover)}, indent=1) + "\n"
-    replace_text(str(in_play(settings) / RECORD), text)
+    replace_text(str(in_play(run) / RECORD), text)
     if run.check_mode:
         for name in (SITE_FILE, SAS_DEPLOYMENT_FILE, operator.manifest_file(settings)):
             if name in plan.files:
-                replace_text(str(in_play(settings) / Path(name).name), plan.files[name].decode())
+                replace_text(str(in_play(run) / Path(name).name), plan.files[name].decode())
     elif deploy_folder.differing(settings.deploy_dir, {RECORD: text.encode()}):
         try:
             replace_text(str(settings.deploy_dir / RECORD), text)
@@ -102,7 +100,7 @@ def take(run: Run) -> tuple[Run, Handover]:
         problem = f"The build in {settings.deploy_dir} was made with another {some(names)}."
         if "DEPLOY" in names:
             problem += " With DEPLOY false, a build is not fitted to what runs in the cluster."
-        if "DEPLOY" in names or not _is_of_this_play(settings):
+        if "DEPLOY" in names or not (in_play(run) / RECORD).exists():
             raise ConvoyError(problem, _BUILD_AGAIN)
         # A variable may hold the time or a random value, and then differs from one task to the next.
         run.warnings.append(f"{problem} It is deployed as it was built.")
@@ -119,12 +117,8 @@ def objects_of(run: Run, name: str) -> list[Object]:
     raise ConvoyError(f"{path} holds no objects.", _BUILD_AGAIN)
 
 
-def _is_of_this_play(settings: Settings) -> bool:
-    return (in_play(settings) / RECORD).exists()
-
-
 def _place(run: Run, name: str) -> Path:
-    if run.check_mode and (stand_in := in_play(run.settings) / Path(name).name).exists():
+    if run.check_mode and (stand_in := in_play(run) / Path(name).name).exists():
         return stand_in
     return run.settings.deploy_dir / name
 

@@ -16,7 +16,7 @@ from ...module_utils._kube.dependents import has_made, is_terminating
 from ...module_utils._kube.kinds import CLAIM, STATEFUL_SET
 from .._runs import Run
 from .._settings.model import Settings
-from . import deploy_folder, site_config, site_record
+from . import deploy_folder, manifest, site_config, site_record
 from .fit import key_of, name_of
 from .installed import VIYA_LABEL
 from .present import Present, look
@@ -27,7 +27,7 @@ _LABEL, _, _VALUE = VIYA_LABEL.partition("=")
 
 def dropped_data(built: list[Object], present: Present) -> Iterator[Finding]:
     """The claims and PostgreSQL clusters that an earlier build has brought, and that this one lacks."""
-    staying = {key_of(obj) for obj in built if dig(obj, "metadata", "labels", "sas.com/admin") != "none"}
+    staying = {key_of(obj) for obj in built if manifest.is_deployed(obj)}
     for live in present.objects:
         ref = ref_of(live)
         is_a_store = ref.type == CLAIM or ref.kind == "PostgresCluster"

@@ -18,6 +18,11 @@ def objects_in(built: str, name: str = "the built manifest") -> list[Object]:
     return [document.value for document in read_documents(built, name) if dig(document.value, "kind")]
 
 
+def is_deployed(obj: Object) -> bool:
+    """Of SAS's own objects, those in the phase `none` are never applied."""
+    return bool(dig(obj, "metadata", "labels", "sas.com/admin") != "none")
+
+
 def without_outdated_crds(run: Run, objects: list[Object]) -> list[Object]:
     """A newer CRD belongs to another Viya in the cluster."""
     with run.cluster() as cluster:

@@ -21,7 +21,6 @@ NAME = OPERATOR
 _EXAMPLE = "examples/deployment-operator/deploy/"
 _PULL_SECRET = "site-image-pull-secret"
 _MANIFEST = "SASDeploymentOperator.yaml"
-_SECONDS = 600
 
 
 def operator_files(r: Recipe) -> tuple[dict[str, bytes], str]:
@@ -69,16 +68,16 @@ def manifest_file(settings: Settings) -> str:
     return f"{_folder(settings)}/{_MANIFEST}"
 
 
-def install(run: Run, objects: list[Object]) -> None:
+def install(run: Run, objects: list[Object], options: Options) -> None:
     namespace = run.settings.operator_namespace
     with run.cluster() as cluster:
         live = cluster.client.find(DEPLOYMENTS.path(namespace, NAME))
     if stays(run.settings, live, deployment_in(objects)):
         named = new_object("apps/v1", "Deployment", NAME)
-        run.wait("The operator, which is newer and stays", Input(named, namespace=namespace))
+        run.wait("The operator, which is newer and stays", Input(named, namespace=namespace), options)
         return
     objects = [new_object("v1", "Namespace", namespace), *manifest.without_outdated_crds(run, objects)]
-    run.apply("The operator", objects, namespace, Options(timeout=_SECONDS))
+    run.apply("The operator", objects, namespace, options)
 
 
 def deployment_in(objects: list[Object]) -> Object | None:

@@ -40,8 +40,9 @@ def deploy(run: Run, phases: dict[str, list[Object]], deadline: Deadline) -> Non
     lasting = [obj for obj in phases["namespace"] if obj["kind"] != "Job"]
     apply("Phase cluster-api", manifest.without_outdated_crds(run, phases["cluster-api"]))
     apply("Phase cluster-wide", phases["cluster-wide"])
-    apply("Phase cluster-local", phases["cluster-local"], apply_set=_SET)
-    apply("Phase namespace", lasting, apply_set=_SET)
+    if not run.check_mode:  # there the last call plans all of these, and what they replace
+        apply("Phase cluster-local", phases["cluster-local"], apply_set=_SET)
+        apply("Phase namespace", lasting, apply_set=_SET)
     # Some Jobs delete themselves when they end, so only the record tells that they have run.
     digests = {f"job.{job['metadata']['name']}": record.digest(job) for job in jobs}
     done = record.read(run)
@@ -49,6 +50,7 @@ def deploy(run: Run, phases: dict[str, list[Object]], deadline: Deadline) -> Non
     apply("Jobs", due, of_jobs=True)
     if digests:
         record.write(run, digests)
-    readiness.await_viya(run, deadline)
+    if not run.check_mode:
+        readiness.await_viya(run, deadline)
     # Only now, since the old Pods needed the old ConfigMaps and Secrets.
-    apply("Pruning", [*phases["cluster-local"], *lasting], apply_set=_SET, prune=True)
+    apply("Viya" if run.check_mode else "Pruning", [*phases["cluster-local"], *lasting], apply_set=_SET, prune=True)

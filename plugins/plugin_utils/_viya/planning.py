@@ -46,10 +46,9 @@ def plan_for(settings: Settings, order: Order, present: Present) -> ViyaPlan:
     plan = _fitted(settings, order, present)
     recipe, method = plan.recipe, settings.viya_method
     bases = {f"{TOP}/{path}": data for path, data in order.assets.files.items()}
-    plan.files = {**bases, **plan.composed.generated}
+    plan.files = {**bases, **plan.composed.generated, SITE_FILE: plan.text.encode()}
     if method == "apply":
         phases.in_phases(plan.built)  # refuses a label that is no phase
-        plan.files[SITE_FILE] = plan.text.encode()
     else:
         name = present.sas_deployment["metadata"]["name"] if present.sas_deployment else sas_deployment.USUAL_NAME
         opt_in = compatibility.judge(recipe.release, present.minor, settings.table).annotations if present.minor else ()

@@ -13,6 +13,7 @@ from .._settings.model import Settings
 from . import (
     cloud_sql,
     deploy_folder,
+    deploying_time,
     download,
     exposure,
     forecast,
@@ -21,6 +22,7 @@ from . import (
     losses,
     order,
     rehearsal,
+    site_checks,
     updates,
 )
 from .assets import TOP
@@ -45,7 +47,7 @@ def get_order(run: Run) -> Object:
     run.warnings.extend(found.warnings)
     run.notes.append(f"The order is of {release}, build {release.build}.")
     _write(run, found.downloads, deploy_folder.differing(settings.deploy_dir, found.downloads))
-    kept_for_the_play = handover.in_play(settings) / _DOWNLOADS
+    kept_for_the_play = handover.in_play(run) / _DOWNLOADS
     shutil.rmtree(kept_for_the_play, ignore_errors=True)
     if run.check_mode and found.downloads:
         deploy_folder.replace(kept_for_the_play, found.downloads, (), list(found.downloads))
@@ -65,10 +67,12 @@ def build(run: Run) -> Object:
     settings = run.settings
     found = order_in_folder(run, updates.build_to_keep(present.release, settings.release))
     updates.refuse_unsafe_change(settings, ViyaBuild.of(found.assets), present.release, bool(present.sas_deployment))
+    run.heed([*site_checks.placeholders(settings), *site_checks.unreadable_site_default(settings)])
     plan = plan_for(settings, found, present)
+    run.heed(site_checks.idle_transformers(plan))
     run.warnings.extend(plan.composed.warnings)
     run.heed(plan.findings)
-    is_idle = present.has_viya and forecast.is_idle(run, plan, present)
+    is_idle = present.has_viya and forecast.is_idle(run, plan.objects, plan.release, present)
     if is_idle:
         run.heed(exposure.unapplied(plan.built, present.objects))
     elif present.has_viya:
@@ -78,6 +82,7 @@ def build(run: Run) -> Object:
     programs = tuple(f"{TOP}/{path}" for path in found.assets.programs)
     _write(run, plan.files, deploy_folder.outdated(settings.deploy_dir, plan.files), programs)
     handover.leave(run, plan, as_read)
+    deploying_time.reset(run)
     if not settings.DEPLOY:
         run.notes.append(f"DEPLOY is false, so no cluster was touched. The files are in {settings.deploy_dir}.")
     elif settings.viya_rehearse and not is_idle:
@@ -101,7 +106,7 @@ def make_shares(run: Run) -> Object | None:
 
 def order_in_folder(run: Run, installed_build: str) -> Order:
     """The order's files as the first step has left them. Nothing is downloaded."""
-    settings = _with_downloads_of_check_mode(run.settings) if run.check_mode else run.settings
+    settings = with_downloads(run)
     assets = order.find_assets(settings, installed_build)
     licence = order.path_of(settings, "V4_CFG_LICENSE")
     certificates = order.path_of(settings, "V4_CFG_CERTS")
@@ -114,8 +119,11 @@ def order_in_folder(run: Run, installed_build: str) -> Order:
     return Order(assets, order.read_licence(licence), order.read_entitlement(certificates), {}, [])
 
 
-def _with_downloads_of_check_mode(settings: Settings) -> Settings:
-    folder = handover.in_play(settings) / _DOWNLOADS
+def with_downloads(run: Run) -> Settings:
+    """Check mode keeps them outside the deploy folder, where only a variable can point to them."""
+    settings, folder = run.settings, run.in_play / _DOWNLOADS
+    if not run.check_mode:
+        return settings
     patterns = {"V4_CFG_DEPLOYMENT_ASSETS": "*.tgz", **order.CACHED}
     found = {}
     for name, pattern in patterns.items():

@@ -17,6 +17,7 @@ from .._live import class_users
 from .._settings.model import Settings
 from .._versions.minors import parse_minor
 from . import earlier_files, installed, operator
+from .generations import Generations
 from .recipe import CAS, generator
 from .side_files import REGISTRY_ACCESS
 
@@ -80,10 +81,14 @@ def exposable(cluster: Cluster, namespace: str) -> list[Object]:
 
 def _as_built(cluster: Cluster, namespace: str) -> dict[str, bytes]:
     """Without a SASDeployment, these two are read back from what they became, since the folder may be another."""
-    files = {}
-    if login := _login_in(_newest(cluster, SECRETS, namespace, "sas-image-pull-secrets")):
+    files, generations = {}, Generations(cluster, namespace)
+
+    def in_use(resource: Resource, stem: str) -> Object | None:
+        return next(reversed(generations.read(resource, stem)), None)
+
+    if login := _login_in(in_use(SECRETS, "sas-image-pull-secrets")):
         files[REGISTRY_ACCESS] = login
-    if data := dig(_newest(cluster, CONFIG_MAPS, namespace, earlier_files.CERTFRAME_CONFIG), "data"):
+    if data := dig(in_use(CONFIG_MAPS, earlier_files.CERTFRAME_CONFIG), "data"):
         literals = {key: data[key] for key in earlier_files.CERTFRAME_KEYS if key in data}
         files[earlier_files.CERTFRAME] = dump(
             generator("ConfigMap", earlier_files.CERTFRAME_CONFIG, literals=literals)
@@ -102,10 +107,3 @@ def _operators_login(cluster: Cluster, settings: Settings) -> dict[str, bytes]:
 
 def _login_in(secret: Object | None) -> bytes:
     return base64.b64decode(dig(secret, "data", ".dockerconfigjson") or "")
-
-
-def _newest(cluster: Cluster, resource: Resource, namespace: str, stem: str) -> Object | None:
-    listed = reads.list_all(cluster.client, resource, namespace, {"labelSelector": installed.VIYA_LABEL}, True)
-    found = [obj["metadata"] for obj in listed if installed.stem_of(obj["metadata"]["name"]) == stem]
-    newest = max(found, key=lambda meta: meta["creationTimestamp"], default=None)
-    return cluster.client.find(resource.path(namespace, newest["name"])) if newest else None

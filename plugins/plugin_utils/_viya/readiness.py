@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
@@ -15,10 +15,11 @@ from ...module_utils._base.words import clip
 from ...module_utils._cluster import reads
 from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._engine import Input, OptionNames, Options, logs_of
-from ...module_utils._kube.kinds import CAS_DEPLOYMENT, DEPLOYMENTS
+from ...module_utils._kube.kinds import CAS_DEPLOYMENT, CLAIM, DEPLOYMENTS
 from ...module_utils._kube.sas_operator import log_messages
 from ...module_utils._translate.options import seconds_to_give_up
 from .._runs import BatchFailed, Run
+from .._settings.model import Settings
 from .._versions import compatibility, upgrades
 from .._versions.minors import parse_minor
 from .installed import READINESS, VIYA_LABEL, installed_release, is_stopped, sas_deployments
@@ -49,13 +50,13 @@ def require_viya(run: Run) -> bool:
 def refuse_stopped(run: Run) -> None:
     with run.cluster() as cluster:
         if is_stopped(cluster, run.settings.NAMESPACE):
-            raise stopped(run.settings.NAMESPACE)
+            raise stopped(run.settings)
 
 
-def stopped(namespace: str) -> ConvoyError:
+def stopped(settings: Settings) -> ConvoyError:
     return ConvoyError(
-        f"The Viya in {namespace} is stopped: {READINESS} is scaled to 0.",
-        f"Start it: ansible-playbook convoy.k8s.start -e NAMESPACE={namespace}, with your CONFIG or KUBECONFIG.",
+        f"The Viya in {settings.NAMESPACE} is stopped: {READINESS} is scaled to 0.",
+        f"Start it: {settings.command_for('start')}.",
     )
 
 
@@ -68,28 +69,29 @@ def await_deployed(run: Run, deadline: Deadline) -> None:
 
 
 def await_viya(run: Run, deadline: Deadline) -> None:
-    """All workloads as well as sas-readiness, which may still be ready from before an update."""
     if run.check_mode and run.changed:
         return
+    for what, given, kinds in essentials(run):
+        found = run.wait(what, given, limits(run, deadline), kinds)
+        if what == READINESS and dig(found.objects[0].whole(), "spec", "replicas") == 0:
+            raise stopped(run.settings)
+
+
+def essentials(run: Run) -> Iterator[tuple[str, Input, Sequence[str]]]:
+    """What must be ready in a Viya, each with its name and kinds. Later ones may appear while the first are awaited."""
     namespace = run.settings.NAMESPACE
     with run.cluster() as cluster:
-        cas = cluster.discovery.find_anywhere(CAS_DEPLOYMENT)
-        has_cas = bool(cas and reads.list_all(cluster.client, cas, namespace, metadata_only=True))
+        resource = cluster.discovery.find_anywhere(CAS_DEPLOYMENT)
+        has_cas = bool(resource and reads.list_all(cluster.client, resource, namespace, metadata_only=True))
     # CAS is among them, so that its coming up counts as progress; and again by itself, as it may lack the label.
-    kinds = ["Deployment", "StatefulSet", "DaemonSet"]
+    kinds = ["Deployment", "StatefulSet", "DaemonSet", CLAIM, *([CAS_DEPLOYMENT] if has_cas else ())]
+    # All of them as well as sas-readiness, which may still be ready from before an update.
+    yield "Viya's workloads", Input(namespace=namespace, selector=Selector([VIYA_LABEL])), kinds
+    yield READINESS, Input(new_object("apps/v1", "Deployment", READINESS), namespace=namespace), ()
     if has_cas:
-        kinds.append(CAS_DEPLOYMENT)
-    run.wait(
-        "Viya's workloads", Input(namespace=namespace, selector=Selector([VIYA_LABEL])), limits(run, deadline), kinds
-    )
-    named = new_object("apps/v1", "Deployment", READINESS)
-    found = run.wait(READINESS, Input(named, namespace=namespace), limits(run, deadline))
-    if dig(found.objects[0].whole(), "spec", "replicas") == 0:
-        raise stopped(namespace)
-    if has_cas:
-        run.wait("CAS", Input(namespace=namespace), limits(run, deadline), [CAS_DEPLOYMENT])
+        yield "CAS", Input(namespace=namespace), [CAS_DEPLOYMENT]
     if door := _front_door(run):
-        run.wait("Viya's front door", Input(door, namespace=namespace), limits(run, deadline))
+        yield "Viya's front door", Input(door, namespace=namespace), ()
 
 
 def _front_door(run: Run) -> Object | None:
@@ -111,11 +113,11 @@ def explained(run: Run) -> Iterator[None]:
         lines = [result["msg"]]
         with contextlib.suppress(ConvoyError), run.cluster(10) as cluster:
             is_skew = error.reason is Reason.VERSION_SKEW
-            lines += _version_advice(run, cluster) if is_skew else _failing_checks(run, cluster)
+            lines += _version_advice(run, cluster) if is_skew else failing_checks(run, cluster)
         raise BatchFailed({**result, "msg": "\n".join(lines)}) from None
 
 
-def _failing_checks(run: Run, cluster: Cluster) -> list[str]:
+def failing_checks(run: Run, cluster: Cluster) -> list[str]:
     latest = {}  # by check: the last line on its failure
     selector = f"app.kubernetes.io/name={READINESS}"
     for lines in logs_of(cluster.client, run.redactor, run.settings.NAMESPACE, selector):
@@ -134,7 +136,7 @@ def _version_advice(run: Run, cluster: Cluster) -> list[str]:
         release = table.find(dig(found[0], "spec", "cadenceVersion"), dig(found[0], "spec", "cadenceName"))
     if release is None:
         return []
-    verdict = compatibility.judge(release, minor, table, "viya_cadences")
+    verdict = compatibility.judge(release, minor, table)
     lines = [f"{verdict.message} {verdict.advice}"]
     later = [other for other in compatibility.alternatives(release, minor, table) if other.order > release.order]
     if present and later:  # a Viya that has data cannot simply be installed again

@@ -160,6 +160,10 @@ argument_specs:
         description: Seconds until all components must be ready. A whole number.
         type: raw
         default: 600
+      baseline_ingress_controller:
+        description: Whether to install the ingress controller; by default unless someone else's serves Viya's routes.
+          True or false.
+        type: raw
       baseline_mirror:
         description: A registry, with an optional path, that holds all charts and images.
         type: str

@@ -63,6 +63,30 @@ argument_specs:
     short_description: Remove Viya
     description:
       - Deletes Viya and its namespace, and with them its claims.
+  stop:
+    short_description: Stop Viya, and wait until it is down
+    description:
+      - What the playbook C(convoy.k8s.stop) does. It registers C(viya_result).
+  start:
+    short_description: Start Viya, and wait until it is ready
+    description:
+      - What the playbook C(convoy.k8s.start) does. It registers C(viya_result).
+  backup:
+    short_description: Take a backup, and judge it by SAS's status
+    description:
+      - What the playbook C(convoy.k8s.backup) does. It registers C(viya_result).
+  verify:
+    short_description: Wait until Viya is ready, or say why it is not
+    description:
+      - What the playbook C(convoy.k8s.verify) does. It registers C(viya_result).
+  status:
+    short_description: Read the state of Viya
+    description:
+      - What the playbook C(convoy.k8s.status) does. It registers C(status_result).
+  support_bundle:
+    short_description: Pack what is wrong in the namespace
+    description:
+      - What the playbook C(convoy.k8s.support_bundle) does. It registers C(support_bundle_result).
   # The rest is written by `make docs`.
   variables:
     short_description: Check the variables, and do nothing else
@@ -493,6 +517,20 @@ argument_specs:
         description: The Orders API.
         type: str
         default: https://api.apiproxy.sas.com
+      status_report_dir:
+        description: Where to write status-NAME.json, its page, and the overview.
+        type: str
+      status_fail_on:
+        description: Ids of findings that fail the play unless they pass, or V(all). A list.
+        type: raw
+      status_backup_max_hours:
+        description: How old the last good backup may be. A whole number.
+        type: raw
+        default: 192
+      status_notice_days:
+        description: How long the licence, certificates and support must still last. A whole number.
+        type: raw
+        default: 30
       support_bundle_dir:
         description: The folder for the support bundle.
         type: str

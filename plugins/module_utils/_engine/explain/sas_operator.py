@@ -29,6 +29,7 @@ from ..model import Cause, LogSource
 from .evidence import Evidence
 from .pods import pod_causes
 
+RETRY_BY_HAND = f"blank the annotation {SAS_CHECKSUM} to make the operator try again"
 _MOST_LINES = 4
 _REMEDIES = (
     (
@@ -57,7 +58,7 @@ def failure(obj: Object, log: list[str]) -> Cause:
     if from_log:  # it says more than the name of the operation that failed
         lines = [line for line in lines if not OPERATION.match(line)]
     lines = list(dict.fromkeys([*lines, *from_log]))
-    step = f"Fix that, then blank the annotation {SAS_CHECKSUM} to make the operator try again."
+    step = f"Fix that, then {RETRY_BY_HAND}."
     if known := _known_trouble(lines):
         line, step = known
         shown = lines[:_MOST_LINES]

@@ -17,7 +17,7 @@ from ..._kube import managed_fields
 from ..._kube.managed_fields import SELF, Manager, Tree
 from ..._kube.secrets import LAST_APPLIED
 from ..model import Desired
-from ..policy import Policy
+from ..policy import Policy, Writer
 from .holders import HELM, SET_LABEL, release_of
 from .restarts import MARK, RECORD
 
@@ -46,6 +46,9 @@ def migrated(live: Object, desired: Desired) -> Object:
     # Release 1.1 applied some fragments as MANAGER-inline. Their fields become those of our patches, and so stay.
     if inline := [manager for manager in found if manager.name == policy.inline_manager]:
         return _renamed(live, inline, policy.patch_manager, "Update")
+    if policy.writer is Writer.ANOTHER:  # a dry run in its stead must drop the fields that it would drop
+        deployers = managed_fields.deployers(live, desired.body)
+        return _renamed(live, deployers, policy.manager, "Apply") if deployers else live
     if not policy.heir_of:
         return live
     label, release = dig(live, *SET_LABEL), release_of(live)

@@ -74,6 +74,15 @@ class Changes:
             gone = [path for path in gone if len(path) > 1 and path[-2] in FREE_MAPS]
         return list(map(paths.render, gone))
 
+    def diff_of_successor(self, item: Item, predecessor: Item) -> Object:
+        before, after = self._redactor.pair(self.sides(predecessor)[0], self.sides(item)[1])
+        return {
+            "before_header": f"{predecessor.ref} (pruned)",
+            "after_header": f"{item.ref} (created)",
+            "before": before,
+            "after": after,
+        }
+
     def diff(self, item: Item) -> Object:
         """Both sides whole. What is pruned has no document that could tell whether it was vaulted."""
         names_only = item.is_going and not item.body

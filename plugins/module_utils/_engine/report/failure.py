@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..._base.reasons import Reason
 from ..._base.words import count, some
 from ..explain.grouping import CauseGroup, group_causes
+from ..explain.sas_operator import RETRY_BY_HAND
 from ..model import Action, Cause, Item, Status
 
 MOST_OBJECTS = 10  # beyond that, `objects` has one example for each of the first causes
@@ -31,11 +32,11 @@ def ranked(troubled: list[Item], timed_out: bool) -> Groups:
     return [group for group in groups if not group.cause.vague] or groups
 
 
-def naming(limit: str, groups: Groups) -> Groups:
+def naming(limit: str, retry: str, groups: Groups) -> Groups:
     """A next step that says to wait longer must name the limit that has ended this wait."""
     named = []
     for cause, members in groups:
-        step = cause.next_step.replace(USUAL_LIMIT, limit)
+        step = cause.next_step.replace(USUAL_LIMIT, limit).replace(RETRY_BY_HAND, retry or RETRY_BY_HAND)
         named.append(CauseGroup(replace(cause, next_step=step), members))
     return named
 

@@ -91,7 +91,7 @@ def _rulings(items: list[Item], check_mode: bool) -> list[str]:
 
 def details(items: list[Item], changes: Changes) -> list[str]:
     """For check mode."""
-    earlier = _predecessors(items)
+    earlier = predecessors(items)
     created = [str(item.ref) for item in items if item.action is Action.CREATED and item not in earlier]
     lines = [f"would create {some(created, _MOST_NAMES)}"] if created else []
     untried: dict[str, list[str]] = {}
@@ -121,7 +121,7 @@ def _fields(changes: list[Difference]) -> list[str]:
     return [f"    {line}" for line in _capped(lines, _MOST_OF_ONE)]
 
 
-def _predecessors(items: list[Item]) -> dict[Item, Item]:
+def predecessors(items: list[Item]) -> dict[Item, Item]:
     """For a new ConfigMap or Secret whose name ends in a hash, the pruned one whose place it takes."""
 
     def stem(item: Item) -> object:

@@ -115,7 +115,7 @@ class Reporter:
         told = self._tell_changes() if changed else []
         troubled = [item for item in self._items if item.troubled]
         limit = findings.limit or self._options.names.timeout
-        groups = failure.naming(limit, failure.ranked(troubled, findings.timed_out))
+        groups = failure.naming(limit, self._options.names.retry, failure.ranked(troubled, findings.timed_out))
         lines = [self._redactor.mask(str(error))] if error else []
         if troubled:
             lines.append(
@@ -191,7 +191,12 @@ class Reporter:
             if any(heads):
                 before, after = (dump(head) if head else "" for head in heads)
                 yield {"before_header": title, "after_header": title, "before": before, "after": after}
-            yield from map(self._changes.diff, changed)
+            earlier = plan.predecessors(changed)
+            for item in changed:
+                if item in earlier:
+                    yield self._changes.diff_of_successor(item, earlier[item])
+                elif item not in earlier.values():
+                    yield self._changes.diff(item)
 
     def _object(self, item: Item, is_short: bool) -> ObjectReport:
         return ObjectReport(

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -107,3 +109,52 @@ def test_releases_and_sets_become_parts_with_no_restart_and_no_revision(any_helm
     stack(manifests("base", o.secret(key="value")), prune=True).ok()
     assert space.names("deployments") == []
     assert space.names("configmaps") == ["convoy-set-shared", "convoy-set-shop.base", "convoy-stack-shop", "not-taken"]
+
+
+def test_a_chart_may_use_the_field_that_another_adds_to_a_crd_without_needs(stack):
+    group = stack.space.group
+
+    def parts(*fields):
+        crd = o.crd(group)
+        spec = {"type": "object", "properties": {name: {"type": "string"} for name in fields}}
+        crd["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+        slow = "{{- range until 600000 }}{{ end -}}" + json.dumps(crd)  # so that the other is planned first
+        return stack.chart("user", {**o.widget(group), "spec": dict.fromkeys(fields, "x")}), stack.own_chart(
+            "operator", slow
+        )
+
+    stack(*parts("a")).ok()
+    stack(*parts("a", "b"), check=True).ok()
+    stack(*parts("a", "b")).ok()
+    assert stack.space.kubectl("get", f"widgets.{group}", "-o=jsonpath={.items[0].spec.b}") == "x"
+
+
+def test_an_object_can_go_back_to_its_chart_after_a_move_that_was_rolled_back(stack):
+    def run(where, value, *more):
+        own = {"chart": [], "manifests": []} | {where: [o.config_map("moving", a=value)]}
+        parts = stack.chart("c", o.config_map("c"), *own["chart"]), manifests("m", o.config_map("m"), *own["manifests"])
+        return stack(*parts, *more, prune=True, rollback=True)
+
+    run("chart", "a").ok()
+    run("manifests", "b", manifests("bad", o.job(exit_code=1), needs=["c", "m"])).error()
+    run("manifests", "b").ok()
+    run("chart", "z").ok()
+    assert stack.space.get("configmaps", "moving")["data"] == {"a": "z"}
+
+
+def test_a_release_whose_chart_draws_a_password_is_taken_over_as_it_is(any_helm):
+    stack, space = any_helm, any_helm.space
+    template = json.dumps(o.secret(url="{{ .Values.host }}:{{ randAlphaNum 16 }}"))
+    part = stack.own_chart("db", template, {"values.yaml": "host: a\n"})
+    kubeconfig = f"--kubeconfig={space.cluster.kubeconfig}"
+    install = [stack.helm.program, "install", "db", part["chart"], f"--namespace={space.name}", kubeconfig]
+    subprocess.run(install, env={**os.environ, **stack.helm.env}, check=True, capture_output=True)
+    drawn = space.get("secrets", "login")["data"]
+    assert not stack(part).ok().changed
+    assert (space.get("secrets", "login")["data"], stack.revisions("db")) == (drawn, [1])
+    assert stack(stack.own_chart("db", template, {"values.yaml": "host: b\n"}), check=True).ok().changed
+    assert (
+        stack(stack.own_chart("db", template.replace("16", "17"), {"values.yaml": "host: a\n"}), check=True)
+        .ok()
+        .changed
+    )

@@ -1,9 +1,11 @@
 """What leaves a stack, and its removal."""
 
+import contextlib
 import json
 
 import pytest
 
+from ansible_collections.convoy.k8s.plugins.module_utils._helm import leaving
 from lab.api import until
 from support import objects as o
 from support.stacks import actions, app, manifests
@@ -29,7 +31,8 @@ def test_a_part_that_has_left_is_named_and_with_prune_goes_but_for_its_data_and_
     assert (actions(result)["old"], len(result.kept), space.names("deployments")) == ("deleted", 2, ["web"])
     assert space.get("secrets", "login")
     assert space.get("persistentvolumeclaims", "data")
-    assert not stack(manifests("apps", app(reads="login")), prune=True).ok().changed
+    again = stack(manifests("apps", app(reads="login")), prune=True).ok()
+    assert (again.changed, len(again.kept)) == (False, 2)
     assert space.writes == []
     stack(manifests("apps", app()), prune=True).ok()
     assert not space.get("secrets", "login")
@@ -59,11 +62,42 @@ def test_nothing_is_pruned_for_an_empty_list_an_empty_part_or_a_failure(stack):
 def test_a_release_that_has_gone_elsewhere_is_not_pruned(stack):
     moved = [stack.chart(name, o.config_map(name)) for name in ("to-a-stack", "to-a-task")]
     stack(manifests("base", o.secret()), *moved).ok()
-    stack(moved[0], name="other").ok()
+    stack(moved[0], name="other", on_conflict="take").ok()
     stack.helm(moved[1]).ok()
     assert len(stack(manifests("base", o.secret()), prune=True).ok().warnings) == 2
     assert stack.revisions("to-a-stack") == stack.revisions("to-a-task") == [1]
     assert stack(manifests("base", o.secret()), prune=True).ok().warnings == []
+
+
+@pytest.mark.parametrize("sort", SORTS)
+def test_what_another_stack_has_is_not_taken(stack, sort):
+    part = stack.part(sort, "db", o.config_map())
+    stack(part).ok()
+    assert f"belongs to the stack {stack.space.name}/shop" in stack(part, name="copy").error()
+    assert stack.space.writes == []
+    stack.space.delete("configmaps", "convoy-stack-shop")
+    stack(part, name="copy").ok()
+
+
+def test_the_plan_of_a_removal_has_what_a_pruned_release_had_to_leave(stack):
+    stack(stack.chart("old", o.secret(key="value")), manifests("apps", app(reads="login"))).ok()
+    stack(manifests("apps", app(reads="login")), prune=True).ok()
+    assert stack.remove(check=True).ok().kept == stack.remove().ok().kept == []
+    assert stack.space.names("secrets") == []
+
+
+def test_a_claim_that_a_killed_prune_has_spared_is_still_named(stack, monkeypatch):
+    rules = {"wait_rules": [{"kind": "PersistentVolumeClaim", "ready": True}]}
+    base = manifests("base", o.config_map())
+    stack(stack.chart("old", _claim()), base, **rules).ok()
+    with monkeypatch.context() as patched:
+        patched.setattr(leaving, "remember", lambda client, revision, stubs: 1 / 0)
+        with contextlib.suppress(ZeroDivisionError):
+            stack(base, prune=True)
+    for _run in range(2):
+        assert [one["object"] for one in stack(base, prune=True).ok().kept] == [
+            f"PersistentVolumeClaim {stack.space.name}/data"
+        ]
 
 
 def test_removal_by_name_goes_in_reverse_and_says_what_it_left(any_helm):

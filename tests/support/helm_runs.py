@@ -70,7 +70,7 @@ def outcomes(result):
 
 
 def own_chart(folder, template, values=""):
-    (folder / "templates").mkdir(parents=True)
+    (folder / "templates").mkdir(parents=True, exist_ok=True)
     (folder / "Chart.yaml").write_text(f"apiVersion: v2\nname: {folder.name}\nversion: 1.0.0\n")
     (folder / "values.yaml").write_text(values)
     (folder / "templates/all.yaml").write_text(template)

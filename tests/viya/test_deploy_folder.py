@@ -151,7 +151,7 @@ def test_the_checks_that_waited_for_the_assets_are_repeated_after_the_download(o
 
     def preflight(run):
         result = before_install(run)
-        assert result["passed"] and "with --check" not in result["table"], result["table"]
+        assert (result["passed"], "with --check" in result["table"]) == (True, False), result["table"]
         return result
 
     with Server(Empty) as mirror:

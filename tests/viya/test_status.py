@@ -68,10 +68,10 @@ def test_a_year_of_one_site(viya, operator, chores, tmp_path):
     assert licence().strip() not in broken.all_text
 
     (folder / "status-other.json").write_text("{")
-    assert "There is no Viya" in viya.perform(status, NAMESPACE="gone", CLUSTER_NAME="<b>").error()
+    assert "There is no Viya" in viya.perform(status, NAMESPACE="gone", CLUSTER_NAME="a&b").error()
     overview = (folder / "status.html").read_text()
     assert [
-        text for text in ("not ready", "&lt;b&gt;-gone", "status-other.json is no status") if text not in overview
+        text for text in ("not ready", "a&amp;b-gone", "status-other.json is no status") if text not in overview
     ] == []
 
 

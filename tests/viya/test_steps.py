@@ -8,7 +8,6 @@ import yaml
 from ansible_collections.convoy.k8s.plugins.plugin_utils._preflight.step import before_install
 from ansible_collections.convoy.k8s.plugins.plugin_utils._viya_steps import INSTALL, STEPS
 from support import objects as o
-from support.sas_operator import set_state
 
 
 def steps(*names):
@@ -84,7 +83,9 @@ def test_what_the_preflight_has_said_of_an_update_is_not_said_again(viya, operat
 def test_a_failed_update_says_to_deploy_again_and_its_bundle_has_the_operators_side(viya, operator, tmp_path):
     viya.write("site-config/mine/own.yaml", o.config_map("own", word="canary-of-a-file"))
     viya.perform(INSTALL).ok()
-    set_state(viya.space, "FAILED", ["Step failed: no luck"])
+    viya.space.patch(
+        "sasdeployments", "sas-viya", {"status": {"state": "FAILED", "messages": ["Step failed: no luck"]}}
+    )
     said = viya.perform(STEPS["verify"]).error()
     assert ("then deploy again" in said, "blank" in said) == (True, False)
     with tarfile.open(viya.perform(STEPS["support_bundle"], support_bundle_dir=str(tmp_path)).ok().path) as archive:

@@ -48,7 +48,7 @@ _OF_THE_CLUSTER = (
     (
         r"Apply failed with \d+ conflict",
         "Run again, in case the field changed during this run. Otherwise give it the chart's value with kubectl edit. "
-        "A helm_batch task can also set on_conflict: take.",
+        "A task of helm_batch or stack can also set on_conflict: take.",
     ),
     (_NOT_SERVED, "Install the CustomResourceDefinition first, or the release that brings it."),
     (

@@ -5,6 +5,7 @@ Whatever is not plain from the files is left for helm to say, so that its errors
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import os
 import re
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from .._base import files
 from .._base.errors import ConvoyError
-from .._base.objects import dig
+from .._base.objects import Object, dig, entries, merge, same
 from .._base.yaml_reader import read_documents
 from .revisions import ChartIdentity
 
@@ -48,13 +49,30 @@ def may_have_crds(chart: str) -> bool:
 def may_look_up(chart: str) -> bool:
     """Whether a template may call `lookup`, or ask which kinds are served. A subchart's archive is not opened."""
     with contextlib.suppress(*_UNREADABLE):
-        if os.path.isdir(chart):
-            found = (path for path in Path(chart).rglob("*") if path.is_file() and ".git" not in path.parts)
-            return any(path.suffix == ".tgz" or _LOOKS_UP.search(path.read_bytes()) for path in found)
-        with tarfile.open(chart) as archive:
-            opened = ((member.name, archive.extractfile(member)) for member in archive if member.isfile())
-            return any(name.endswith(".tgz") or (file and _LOOKS_UP.search(file.read())) for name, file in opened)
+        return any(name.endswith(".tgz") or _LOOKS_UP.search(data) for name, data in _contents(chart).items())
     return True
+
+
+def is_as_stored(chart: str, stored: Object) -> bool:
+    """Whether it has the templates, files and values that Helm's record has. That holds nothing of subcharts."""
+    with contextlib.suppress(*_UNREADABLE, KeyError, ValueError):
+        own = _contents(chart)
+        values = read_documents(files.decode(own.get("values.yaml", b""), "values.yaml"), "values.yaml")
+        listed = [*entries(stored, "templates"), *entries(stored, "files")]
+        are_same = all(own[entry["name"]] == base64.b64decode(entry.get("data") or "") for entry in listed)
+        # With subcharts, Helm stores their values among the chart's.
+        kept = stored.get("values") or {}
+        return are_same and all(same(merge(kept, one.value or {}), kept) for one in values)
+    return False
+
+
+def _contents(chart: str) -> dict[str, bytes]:
+    if os.path.isdir(chart):
+        found = (path for path in Path(chart).rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {path.relative_to(chart).as_posix(): path.read_bytes() for path in found}
+    with tarfile.open(chart) as archive:
+        opened = ((member.name, archive.extractfile(member)) for member in archive if member.isfile())
+        return {name.partition("/")[2]: file.read() for name, file in opened if file}
 
 
 def _description(chart: str) -> str:

@@ -169,7 +169,8 @@ class Execution:
         listed, spared = context.refs(installed.objects), context.refs(filter(revisions.is_kept, installed.objects))
         kept = [item for item in plan.dropped if item.action is Action.SKIPPED and item.ref in listed - spared]
         if kept:  # an uninstall goes by the stored manifest alone, whatever the live objects say
-            revisions.change_manifest(self._client, installed, [RenderEdit.of(item.ref) for item in kept])
+            edits = [RenderEdit.of(item.ref, leaving.POLICY, "keep") for item in kept]
+            revisions.change_manifest(self._client, installed, edits)
         is_awaited, revision = context.task.options.wait or context.item.goes_first, installed.revision
         if is_awaited:
             revisions.amend(self._client, revision, {"labels": {REMOVING_LABEL: str(revision.number)}})

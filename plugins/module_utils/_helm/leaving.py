@@ -27,7 +27,7 @@ from .releases import Leftovers, ReleaseItem, ReleasePlan
 from .revisions import InstalledRelease, Revision
 
 HAS_LEFT = "it has left Release {} and was not deleted"
-_POLICY = ("metadata", "annotations", HELM_POLICY)
+POLICY = ("metadata", "annotations", HELM_POLICY)
 
 
 def circumstances_of(context: ReleaseContext, staying: Sequence[Object], gone: Sequence[Object] = ()) -> Circumstances:
@@ -50,7 +50,7 @@ def rule_on_dropped(
     dropped = plan_deletions(context.task.cluster, circumstances, found, occasion=HAS_LEFT.format(context.release))
     dropped = [item if item.action else _by_helm(context, item) for item in dropped]
     gone = [item.before or {} for item in dropped if item.changed]
-    kept = [_stub(item) for item in dropped if not item.changed]
+    kept = [stub_of(item) for item in dropped if not item.changed]
     return dropped, leftovers(context, history, {*declared, *map(ref_of, gone)}, kept, gone, read_by)
 
 
@@ -79,7 +79,7 @@ def leftovers(
 def overlooked(context: ReleaseContext, other: InstalledRelease, known: Collection[Ref]) -> list[Object]:
     """After a failed revision the objects of two manifests exist, and Helm looks only at one."""
     lacking = (desired.body for desired in context.placed(other.objects) if desired.ref not in known)
-    return [_stub(item) for item in context.found(lacking) if release_of(item.live) == str(context.release)]
+    return [stub_of(item) for item in context.found(lacking) if release_of(item.live) == str(context.release)]
 
 
 @contextlib.contextmanager
@@ -88,8 +88,8 @@ def kept_from_helm(context: ReleaseContext, plan: ReleasePlan) -> Iterator[None]
     with contextlib.ExitStack() as undo:
         undo.callback(note_on_record, context, plan.leftovers)
         for item in plan.dropped:
-            policy = dig(item.live, *_POLICY)
-            is_ours = any(one.name == marks.KEEP_MANAGER for one in managed_fields.holders(item.live or {}, _POLICY))
+            policy = dig(item.live, *POLICY)
+            is_ours = any(one.name == marks.KEEP_MANAGER for one in managed_fields.holders(item.live or {}, POLICY))
             if item.action is Action.SKIPPED and (is_ours or policy != "keep"):
                 _annotate_or_refuse(context, item, "keep")
                 undo.callback(_take_back, context, item, None if is_ours else policy)
@@ -139,7 +139,7 @@ def remember(client: Client, revision: Revision, stubs: list[Object]) -> Revisio
 
 def still_due(items: list[Item]) -> list[Object]:
     """Those of which the rule is to be asked again in the next run."""
-    return [_stub(item) for item in items if is_still_due(item)]
+    return [stub_of(item) for item in items if is_still_due(item)]
 
 
 def is_still_due(item: Item) -> bool:
@@ -159,7 +159,7 @@ def _recorded(history: Sequence[Revision]) -> list[Object]:
         return []
 
 
-def _stub(item: Item) -> Object:
+def stub_of(item: Item) -> Object:
     uid = dig(item.before or item.live, "metadata", "uid")
     return new_object(
         item.desired.api_version, item.ref.kind, item.ref.name, {"namespace": item.ref.namespace, "uid": uid}

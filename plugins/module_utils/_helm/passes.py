@@ -113,6 +113,7 @@ class ReleasePass:
         """Puts what Helm had to leave to the rule for deleting once more, now that the old Pods have ended."""
         task, objects = self._task, (*others, *(one for item in self._items for one in item.outcome.items))
         staying = [item.body for item in objects if item.body and not item.is_going]
+        gone = [item.before for item in objects if item.before and item.is_going and item.changed]
         declared, swept = set(map(ref_of, staying)), {}
         for item, context in self.contexts.items():
             left = item.outcome.plan and item.outcome.plan.leftovers
@@ -121,7 +122,7 @@ class ReleasePass:
                     one for one in context.found(left.stubs) if not (is_terminating(one.live) or one.ref in declared)
                 ]
                 circumstances = replace(
-                    leaving.circumstances_of(context, staying, left.gone),
+                    leaving.circumstances_of(context, staying, [*left.gone, *gone]),
                     read_by=left.read_by,
                     assumes_rollouts=context.check_mode and task.options.wait,
                 )

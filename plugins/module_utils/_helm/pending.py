@@ -77,11 +77,15 @@ def outlive(context: ReleaseContext, history: list[Revision]) -> list[Revision]:
 def way_out(client: Client, history: Sequence[Revision]) -> str:
     """For a release that is stuck. Without a number, `helm rollback` goes to the revision before, however broken."""
     latest = history[-1]
+    if latest.status == "uninstalling":
+        return (
+            "Its removal was cut off. Finish that with state: absent, whose --check shows what goes; then install it."
+        )
     target = max((revision.number for revision in history if revision.status == "deployed"), default=0)
     if latest.status == "pending-rollback":
         meant = re.fullmatch(r"Rollback to (\d+)", str(dig(revisions.content(client, latest), "info", "description")))
         target = int(meant[1]) if meant else target
     command = f"rollback {latest.name} {target or latest.number - 1}"
-    if latest.status == "uninstalling" or latest.number == 1:
+    if latest.number == 1:
         command = f"uninstall {latest.name}"
     return f"If no other helm is at work on it, run: helm {command} --namespace {latest.namespace}"

@@ -9,7 +9,7 @@ from typing import Any
 from .._base import paths
 from .._base.errors import ConvoyError
 from .._base.marks import CHART_LABEL
-from .._base.objects import Object, Ref, dig, new_object, same
+from .._base.objects import Object, Ref, dig, new_object, ref_of, same
 from .._base.reasons import Reason
 from .._base.words import some
 from .._cluster.errors import ApiError
@@ -34,7 +34,7 @@ from .._kube.kinds import CRD, NAMESPACE, NAMESPACES
 from .._kube.masking import masked
 from .._kube.pod_specs import data_of
 from .._kube.secrets import ANYWHERE, data_of_secret, is_sensitive, texts_in
-from . import crds, hooks, inputs, leaving, revisions, served
+from . import chart_files, crds, hooks, inputs, leaving, revisions, served
 from .chart import Chart
 from .context import ReleaseContext
 from .releases import REHEARSAL_FAILED, Leftovers, Release, ReleasePlan
@@ -56,7 +56,23 @@ def is_as_asked(context: ReleaseContext, chart: Chart, installed: InstalledRelea
         return False
     if not (recorded or release.is_local or release.post_renderer) and same(release.values, values):
         return True  # someone else installed just this
-    return chart.rendered == [*installed.objects, *installed.hooks]
+    in_use = [*installed.objects, *installed.hooks]
+    if chart.rendered == in_use or recorded:
+        return chart.rendered == in_use
+    # Someone else has installed it. An upgrade would draw its passwords anew, though nothing was asked for.
+    return chart_files.is_as_stored(chart.path, stored.get("chart") or {}) and _same_but_drawn(
+        chart.rendered, in_use, *chart.samples
+    )
+
+
+def _same_but_drawn(new: list[Object], old: list[Object], *samples: list[Object]) -> bool:
+    """What differs between the two samples is random. Hooks are left out: they run only with an upgrade."""
+
+    def differing(*sides: list[Object]) -> set[paths.Path]:
+        one, other = ({str(ref_of(obj)): obj for obj in hooks.without_hooks(side)} for side in sides)
+        return {difference.path for difference in differences(one, other)}
+
+    return differing(old, new) <= differing(*samples)
 
 
 def with_values_in_use(context: ReleaseContext, chart: Chart, installed: InstalledRelease) -> Chart:

@@ -64,14 +64,15 @@ class Rehearsal:
             may_pass = any(cause.reason in _MAY_PASS for cause in outcome.causes) or may_be_cured(
                 outcome, [one for other in earlier for one in other.shown], any(other.causes for other in earlier)
             )
-            own = () if outcome.blocker or may_pass else outcome.causes
+            may_inherit = any(other.plan and other.plan.dropped for other in earlier)  # it was planned without that
+            own = () if outcome.blocker or may_pass or may_inherit else outcome.causes
             if causes := refusals_in(trial, self._contexts[item], outcome) or own:
                 refused[item] = causes
         self._refused = refused
 
     def _exists(self, item: ReleaseItem) -> bool:
         try:
-            return bool(self._contexts[item].history())
+            return any(one.status in ("deployed", "superseded") for one in self._contexts[item].history())
         except ConvoyError:  # it meets that itself
             return False
 

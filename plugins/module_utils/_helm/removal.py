@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .._base import marks
 from .._base.errors import ConvoyError
-from .._base.objects import new_object
+from .._base.objects import Object, new_object
 from .._cluster.errors import ApiError
 from .._engine import (
     HELM_POLICY,
@@ -74,7 +74,7 @@ def plan_removal(
     kept = [obeying(item, by_policy) for item in marked if item.ref.namespace not in going]
     deployed = [one for one in history[:-1] if one.status == "deployed"][-1:]
     known = context.refs(installed.objects)
-    due_later = leaving.still_due(dropped)
+    due_later = [*leaving.still_due(dropped), *_spared_by_a_killed_run(context, installed)]
     overlooked = [stub for one in deployed for stub in leaving.overlooked(context, context.read(one), known)]
     return ReleasePlan(
         "delete",
@@ -98,10 +98,20 @@ def plan_resumption(context: ReleaseContext, history: list[Revision]) -> Release
     """For a release that is not installed. A run of ours may have uninstalled it, and not have seen its objects go."""
     if not history or not is_being_removed(history[-1]):
         return ReleasePlan("", Action.UNCHANGED)
-    going = [item for item in context.found(context.read(history[-1]).objects) if is_terminating(item.live)]
-    left = leaving.leftovers(context, history, (), gone=[item.live or {} for item in going])
+    installed = context.read(history[-1])
+    going = [item for item in context.found(installed.objects) if is_terminating(item.live)]
+    spared = _spared_by_a_killed_run(context, installed)
+    left = leaving.leftovers(context, history, (), spared, [item.live or {} for item in going])
     objects = [item.settled(Change(Act.GONE, item.live)) for item in going]
     return ReleasePlan("", Action.UNCHANGED, history, objects=objects, leftovers=left)
+
+
+def _spared_by_a_killed_run(context: ReleaseContext, installed: InstalledRelease) -> list[Object]:
+    """Before an uninstall we mark those in the stored manifest alone, and only afterwards can they be noted."""
+    if not (context.release.is_pruned and is_being_removed(installed.revision)):
+        return []
+    marked = context.found(filter(revisions.is_kept, installed.objects))
+    return [leaving.stub_of(item) for item in marked if not revisions.is_kept(item.live or {})]
 
 
 def objects_to_uninstall(context: ReleaseContext, installed: InstalledRelease) -> tuple[list[Item], list[Item]]:

@@ -201,9 +201,11 @@ class Leaving:
         for level in sorted(set(depth.values()), reverse=True):
             leavers = [one for one in self.leavers if depth[one.entry.name] == level]
             items = [item for one in leavers for item in going[one] if item.ref.type != NAMESPACE]
-            releases = [one.release for one in leavers if one.release]
+            releases = [one.release for one in leavers if one.release and one.items]
             custom = [item for item in items if releases and not is_builtin(item.ref)]
             steps += [(custom, []), ([], releases), ([item for item in items if item not in custom], [])]
+        # Of a release that has no objects any more, there is only what others have needed so far.
+        steps.append(([], [one.release for one in self.leavers if one.release and not one.items]))
         steps.append(([item for items in going.values() for item in items if item.ref.type == NAMESPACE], []))
         steps = [step for step in steps if any(step)]
         for step in steps:
@@ -223,7 +225,7 @@ class Leaving:
             item.goes_first = goes_first
             removal.add_to(graph, item, wait)
         removal.run(graph, "gone")
-        removal.finish(restarts=False)
+        removal.finish([item for item in self.objects if item.is_going], restarts=False)
 
     def _remains_of(self, leaver: Leaver) -> list[Item]:
         """What the next run is to ask the rule about again. After a removal by name there is no next run."""

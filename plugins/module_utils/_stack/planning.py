@@ -32,6 +32,7 @@ from .._helm.releases import ReleaseItem
 from .._kube.kinds import CRD, NAMESPACE
 from .context import StackContext
 from .leaving import Leaving
+from .owners import refuse_what_others_have
 from .parts import Part, in_two_parts
 from .passes import Links, PartsPass, lacks_namespace, objects_of
 from .rehearsal import rehearse
@@ -80,6 +81,7 @@ def plan_stack(context: StackContext) -> StackPlan:
         releases, earlier = parts.run(), parts.releases
         if not _learn(context, parts, links):
             break
+    refuse_what_others_have(context, parts)
     refusals = rehearse(parts, releases)
     if not refusals:
         releases.finish(parts.objects)
@@ -159,6 +161,8 @@ def _edges(context: StackContext, parts: PartsPass) -> Iterator[tuple[Node, Node
         for part, one in parts.releases.items()
     ]
     wanted = [(part, node, ref, Until.WRITTEN) for part, node, ref in homes]
+    for part, one in parts.releases.items():  # and it may have been refused for what a CRD is about to gain
+        wanted += [(part, parts.nodes[part][0], ref, Until.WRITTEN) for ref in crds.values() if one.outcome.causes]
     for part, node, item in places:
         refs = [Ref("", NAMESPACE, "", item.ref.namespace), crds.get(item.ref[:2])]
         refs += read_by(item.desired) if item.before else ()

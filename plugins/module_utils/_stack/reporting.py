@@ -77,6 +77,6 @@ def _note_manifests(findings: Findings, entry: PartRecord, items: list[Item], le
 
 def kept_in(findings: Findings) -> list[tuple[Ref, str]]:
     """What was to go and stays, with the reason."""
-    items = (item for section in findings.sections or () for item in section.items)
+    items = (*findings.items, *(item for section in findings.sections or () for item in section.items))
     rulings = {item.ref: item.change.ruling for item in items if item.change.ruling}
     return [(ref, ruling.why) for ref, ruling in rulings.items() if ruling.keep]

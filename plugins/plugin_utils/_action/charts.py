@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ...module_utils._base.words import type_name
 from ...module_utils._engine import as_plain, noting_problems, refuse_input
 from ...module_utils._translate.releases import without_unknown_keys
 from .base import Arguments
@@ -21,9 +22,14 @@ class ChartAction(ClusterAction):
         args = super().prepare(args, env, task_vars)
         problems: list[str] = []
         if isinstance(args.get(self.rows), list):
+            rows = list(enumerate(args[self.rows], 1))
+            problems += [
+                f"Entry {number} of {self.rows} is {type_name(row)}. Give a mapping with a name."
+                for number, row in rows
+                if not isinstance(row, dict)
+            ]
             args[self.rows] = [
-                self._prepared(row, number, env, task_vars, problems) if isinstance(row, dict) else row
-                for number, row in enumerate(args[self.rows], 1)
+                self._prepared(row, number, env, task_vars, problems) for number, row in rows if isinstance(row, dict)
             ]
         if problems:
             self.refuse(args, env, problems)

@@ -52,7 +52,7 @@ _IGNORED_ALONE = {
     ("V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME", "V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH"): "gcloud uses its current account",
     ("V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH", "V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME"): "gcloud uses its current account",
 }
-_MADE_BY_US = ("BASE_DIR", "DEPLOY_DIR", "preflight_report_dir", "support_bundle_dir")
+_MADE_BY_US = ("BASE_DIR", "DEPLOY_DIR", "preflight_report_dir", "status_report_dir", "support_bundle_dir")
 
 
 def check(settings: Settings) -> Iterator[Mistake]:

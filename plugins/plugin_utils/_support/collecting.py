@@ -26,15 +26,14 @@ from ...module_utils._engine import Input, Options
 from ...module_utils._kube import kinds
 from ...module_utils._kube.container_output import secrets_of
 from ...module_utils._kube.fields import content
-from ...module_utils._kube.pod_specs import containers_of
-from ...module_utils._kube.sas_operator import OPERATOR_LABEL
+from ...module_utils._kube.pod_specs import containers_of, covering_selector
 from ...module_utils._translate.results import cause_record
 from .._live.site import Live, resolve
 from .._preflight.checks import CHECKS
 from .._preflight.step import findings_of
 from .._preflight.view import SiteView
 from .._runs import BatchFailed, Run
-from .._viya import expiry, installed
+from .._viya import expiry, installed, operator
 from .quoting import Quoter
 
 MOST_EVENTS, LOG_LINES, LOG_BYTES = 5000, 2000, 512 * 1024
@@ -122,15 +121,21 @@ class Collector:
 
     def _operator_files(self) -> Iterator[tuple[str, Callable[[], str]]]:
         """It may run in Viya's namespace, or in one of its own."""
-        client, query = self._cluster.client, {"labelSelector": OPERATOR_LABEL}
         for namespace in dict.fromkeys((self._namespace, self._run.settings.V4_DEPLOYMENT_OPERATOR_NAMESPACE)):
-            listing = functools.partial(reads.list_all, client, kinds.PODS, namespace, query)
-            if pods := self._try(f"The operator's Pods in {namespace}", listing):
+            if pods := self._try(f"The operator in {namespace}", functools.partial(self._operator_pods, namespace)):
                 quoter = Quoter(self._redactor, self._secrets(namespace, pods), pods)
                 for pod in pods:
                     yield from self._pod_files("operator", pod, quoter)
                 return
         self._unread.append("The operator's log: no Pod of it was found. Set V4_DEPLOYMENT_OPERATOR_NAMESPACE.")
+
+    def _operator_pods(self, namespace: str) -> list[Object]:
+        deployment = self._cluster.client.find(kinds.DEPLOYMENTS.path(namespace, operator.NAME))
+        selector = covering_selector([deployment]) if deployment else ""
+        pods = (
+            reads.list_all(self._cluster.client, kinds.PODS, namespace, {"labelSelector": selector}) if selector else []
+        )
+        return [pod for pod in pods if pod["metadata"]["name"].startswith(operator.NAME)]
 
     def _pod_files(self, folder: str, pod: Object, quoter: Quoter) -> Iterator[tuple[str, Callable[[], str]]]:
         name = pod["metadata"]["name"]

@@ -31,7 +31,7 @@ def deploy(run: Run, phases: dict[str, list[Object]], deadline: Deadline) -> Non
         what: str, objects: list[Object], apply_set: str = "", prune: bool = False, of_jobs: bool = False
     ) -> None:
         if objects:
-            options = replace(readiness.limits(run, deadline), wait=of_jobs)
+            options = replace(readiness.limits(run, deadline), wait=of_jobs or (prune and run.check_mode))
             # SAS's CRDs go in a phase before their objects, which are then written without what those have dropped.
             policy = Policy(recreate=of_jobs, drops_fields=True)
             run.apply(what, objects, run.settings.NAMESPACE, options, policy, apply_set, prune)

@@ -115,7 +115,7 @@ def _conflict(desired: Desired, claims: list[Claim]) -> Cause:
             "and the chart gives another value",
             (
                 "Make the two agree: change the release's values, or the field where that manager gets it from "
-                "(kubectl edit, if it is gone). A helm_batch task can also set on_conflict: take."
+                "(kubectl edit, if it is gone). A task of helm_batch or stack can also set on_conflict: take."
             ),
         )
     text = f"{desired.ref} was not written: {_who_manages(claims)}, {source}."

@@ -56,7 +56,8 @@ def migrated(live: Object, desired: Desired) -> Object:
         is_moving = release in policy.heir_of or (not release and label == policy.set_id)
         givers = [manager for manager in found if is_moving and manager.name == HELM and not manager.subresource]
         return _renamed(live, givers, policy.manager, "Apply") if givers else live
-    givers = managed_fields.holders(live, SET_LABEL) if label in policy.heir_of else []
+    names = {manager.name for manager in managed_fields.holders(live, SET_LABEL) if label in policy.heir_of}
+    givers = [one for one in found if one.name in names and not one.subresource]  # a rollback leaves a second entry
     givers += [one for one in found if release in policy.heir_of and one.name == HELM and not one.subresource]
     givers = [manager for manager in givers if not (manager.name == HELM and manager.applies)]
     if not givers:

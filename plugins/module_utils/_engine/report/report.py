@@ -246,10 +246,10 @@ class Reporter:
         )
 
     def _warnings(self) -> list[str]:
-        findings = self._findings
+        findings, took = self._findings, "would take" if self._context.check_mode else "took"
         by_text: dict[str, list[str]] = {}
         for item in dict.fromkeys((*self._items, *(item for section in self._sections for item in section.items))):
-            taken = [f"took {by_manager(item.change.taken, 'from')}."] if item.change.taken and item.changed else []
+            taken = [f"{took} {by_manager(item.change.taken, 'from')}."] if item.change.taken and item.changed else []
             for text in (*item.warnings, *taken):
                 by_text.setdefault(self._warning_text(item, text), []).append(str(item.ref))
         own = dict.fromkeys((*findings.warnings, *(findings.undoing.warnings if findings.undoing else ())))

@@ -173,6 +173,22 @@ def viya(tables, rounds):
     tables.target(f"{case}: MB", max(measure.megabytes for measure in small[FIRST, "convoy"]), 250)
 
 
+def status(tables, rounds):
+    case, objects = "The status of 1,200 objects, 150 Pods", [*manifests.viya_shaped(), o.deployment("sas-readiness")]
+    release = {"SAS_CADENCE_NAME": "lts", "SAS_CADENCE_VERSION": "2026.03", "SAS_CADENCE_RELEASE": "20260101.1"}
+    objects.append(o.config_map("metadata", {"labels": {"orchestration.sas.com/lifecycle": "metadata"}}, **release))
+    for obj in objects:
+        obj["metadata"]["labels"] = {**obj["metadata"].get("labels", {}), "sas.com/deployment": "sas-viya"}
+    with on_fresh_cluster() as tools:
+        namespace = tools.new_namespace()
+        tools.convoy(tools.save(objects), namespace)
+        variables = f"NAMESPACE={namespace} status_report_dir={tools.folder} status_fail_on=readiness"
+        measures = [tools.measure(["ansible-playbook", "convoy.k8s.status", "-e", variables]) for _ in range(rounds)]
+    tables.measured(case, "convoy", measures)
+    tables.target(f"{case}: seconds", median(measures, "seconds"), 10)
+    tables.target(f"{case}: MB", median(measures, "megabytes"), 200)
+
+
 def large(tables, rounds):
     case = "12,000 objects, 1,500 Pods"
     measures = apart(tables, case, manifests.viya_shaped(1500), ["convoy", "released"], wait_timeout=1800)
@@ -258,5 +274,5 @@ def _play_over(tools, configs, objects):
 
 CASES = {
     case.__name__: case
-    for case in (loopback, latency, tasks, update, releases, stack, waiting, viya, large, tail, crowded, fleet)
+    for case in (loopback, latency, tasks, update, releases, stack, waiting, viya, status, large, tail, crowded, fleet)
 }

@@ -3,6 +3,7 @@
   hosts: localhost
   gather_facts: false
   tags: [always]
+  environment: {ANSIBLE_NOCOLOR: "1", ANSIBLE_FORCE_COLOR: "0"}
   vars:
     play: ansible-playbook --inventory {{ (lookup('env', 'MOLECULE_PROJECT_DIRECTORY') ~ '/demo/fleet.yml') | quote }}
     reports: "{{ lookup('env', 'STAGE_FOLDER') }}/reports"

@@ -67,15 +67,13 @@ molecule: $(READY)
 quiet-molecule:
 	@said="$$($(MAKE) molecule 2>&1)" || { printf '%s\n' "$$said"; exit 1; }; echo "molecule has passed"
 
-# The pins give ansible-core 2.19 on Python 3.11, and the newest on 3.14. `pytest` has covered the one in $(VENV).
+# `pytest` runs playbooks with the oldest ansible-core. The pins give 2.19 on Python 3.11, and the newest on 3.14.
 cores: $(READY)
-	for version in 3.11 3.14; do \
-	  python --version | grep --quiet "Python $$version" || \
-	  $(MAKE) playbooks VENV=.venv-$$version PYTHON_VERSION="$$($(call program,python('$$version')))" || exit; \
-	done
+	$(MAKE) playbooks
+	$(MAKE) playbooks VENV=.venv-3.14 PYTHON_VERSION="$$($(call program,python('3.14')))"
 
 playbooks: $(READY)
-	pytest -n 2 --dist worksteal tests/ansible
+	CONVOY_CORE=own pytest -n 2 --dist worksteal tests/ansible
 
 docs: $(READY)
 	PYTHONPATH=tests:collections python -m support.variable_reference
@@ -90,6 +88,7 @@ shell: $(READY)
 
 pins: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
+	$(UV) pip compile --quiet --python-version 3.10 --no-header --no-annotate requirements-oldest-core.in -o requirements-oldest-core.txt
 
 $(READY): requirements-dev.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python '$(or $(PYTHON_VERSION),>=3.11)' $(VENV)

@@ -25,5 +25,5 @@ build_ignore:
   - demo
   - extensions
   - pyproject.toml
-  - requirements-dev.*
+  - requirements-*
   - tests

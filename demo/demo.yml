@@ -26,28 +26,24 @@
         recreate_kinds: [Job]
       vars: {version: 1, exit_code: 0}
 
-    - name: Try version 2, whose migration fails
+    - name: Try version 2, whose migration is meant to fail
       convoy.k8s.k8s_batch_apply:
         template: orders.yaml.j2
         recreate_kinds: [Job]
       vars: {version: 2, exit_code: 3}
-      register: gated
-      failed_when: "'Held back, and untouched: Deployment shop/orders' not in gated.msg"
+      ignore_errors: true  # noqa: ignore-errors
 
-    - name: Show that the rollout was held back
-      ansible.builtin.debug:
-        msg: "{{ gated.msg.splitlines() }}"
+    - name: See that version 1 still runs
+      ansible.builtin.command: kubectl get deployment orders --namespace shop --output jsonpath={.metadata.generation}
+      changed_when: false
+      register: generation
+      failed_when: generation.stdout != '1'
 
-    - name: Apply something that cannot work, to show the failure
+    - name: Apply something that is meant to fail, as its claim can get no volume
       convoy.k8s.k8s_batch_apply:
         src: broken.yaml
         wait_timeout: 3
-      register: broken
-      failed_when: "'StorageClass nfs' not in broken.msg"
-
-    - name: Show what a red task says
-      ansible.builtin.debug:
-        msg: "{{ broken.msg.splitlines() }}"
+      ignore_errors: true  # noqa: ignore-errors
 
     - name: Remove it all
       convoy.k8s.k8s_batch_apply:

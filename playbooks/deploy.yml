@@ -17,7 +17,6 @@
     - name: Install the baseline
       ansible.builtin.import_role:
         name: convoy.k8s.baseline
-        public: false
         rolespec_validate: false
       vars:
         baseline_state: present
@@ -27,7 +26,6 @@
     - name: Install or remove Viya
       ansible.builtin.import_role:
         name: convoy.k8s.viya
-        public: false
         rolespec_validate: false
       vars:
         viya_state: "{{ _convoy_state }}"
@@ -41,7 +39,6 @@
       ansible.builtin.import_role:
         name: convoy.k8s.baseline
         tasks_from: remove
-        public: false
         rolespec_validate: false
       vars:
         baseline_state: absent

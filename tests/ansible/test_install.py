@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 
 import pytest
 import yaml
@@ -108,7 +107,7 @@ def test_controller_with_nothing_but_ansible_is_told_what_to_install(playbooks):
         {"ansible.builtin.include_role": {"name": "convoy.k8s.preflight"}},
     ]
     output = playbooks.play(tasks, env=without(playbooks, "urllib3", "kubernetes", "jmespath", "boto3", "hcl2")).error()
-    advice = f"{sys.executable} -m pip install urllib3"
+    advice = f"{playbooks.python} -m pip install urllib3"
     assert sum(line.startswith("fatal") and advice in line for line in output.splitlines()) == 3, output
 
 
@@ -124,4 +123,4 @@ def test_library_of_one_feature_is_named_when_that_is_used(playbooks, space):
     }
     tasks = [{"convoy.k8s.k8s_batch_apply": apply}, *({**task, "ignore_errors": True} for task in needs.values())]
     output = playbooks.play(tasks, env=without(playbooks, "kubernetes", "jmespath", "socks", "hcl2")).ok()
-    assert [name for name in needs if json.dumps(f"{sys.executable} -m pip install {name}")[1:] not in output] == []
+    assert [name for name in needs if json.dumps(f"{playbooks.python} -m pip install {name}")[1:] not in output] == []

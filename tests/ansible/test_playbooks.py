@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 
 import pytest
 import yaml
@@ -142,7 +141,7 @@ def stand_in_plugins(playbooks):
         "    def build_become_command(self, cmd, shell):\n        super().build_become_command(cmd, shell)\n"
         "        return self._build_success_command(cmd, shell)\n",
     )
-    inventory = f"remote ansible_connection=elsewhere ansible_python_interpreter={sys.executable}\n"
+    inventory = f"remote ansible_connection=elsewhere ansible_python_interpreter={playbooks.python}\n"
     return "-i", playbooks.write("hosts", inventory)
 
 

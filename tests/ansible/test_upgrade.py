@@ -16,7 +16,7 @@ from support.stage import stage
 def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
     if not (released := release(version, tmp_path / "released")):
         pytest.skip(f"this copy lacks the git history with release {version}")
-    space, playbooks = own_space, Playbooks(tmp_path, own_space.cluster)
+    space, playbooks = own_space, Playbooks(tmp_path, own_space.cluster, "own")
     shutil.copy(ROOT / "demo/viya.yaml", tmp_path / "vars.yaml")
     account = {**o.account("puller"), "imagePullSecrets": [{"name": "ours"}]}
     shop = {
@@ -25,8 +25,9 @@ def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
     }
     shop |= {"restart_on_change": True} if version == "1.1" else {}
     chart = {"name": "app", "namespace": space.name, "chart": charts.save_chart(tmp_path / "chart")}
+    shop |= {"apply": True, "apply_set": "shop", "prune": True}
     tasks = [
-        {"convoy.k8s.k8s_batch_apply": {**shop, "apply": True, "apply_set": "shop", "prune": True}},
+        {"convoy.k8s.k8s_batch_apply": shop},
         {"convoy.k8s.helm_batch": {"releases": [chart]}},
         {"ansible.builtin.include_role": {"name": "convoy.k8s.baseline"}},
         {"ansible.builtin.include_role": {"name": "convoy.k8s.viya"}},
@@ -39,6 +40,11 @@ def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
             if pod["spec"]["restartPolicy"] == "Always"
         }
 
+    def data():
+        """Helm's records too."""
+        found = [*space.api.get("/api/v1/secrets")["items"], *space.list("configmaps")]
+        return {obj["metadata"]["uid"]: obj.get("data") for obj in found}
+
     with stage(space.api, playbooks.env) as staged:
         old = {**staged, "ANSIBLE_COLLECTIONS_PATH": str(released), "PYTHONPATH": ""}
         old["HELM_REPOSITORY_CONFIG"] = str(tmp_path / "none.yaml")  # 1.0 fails in a Helm home with a repository
@@ -46,7 +52,11 @@ def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
         assert ("Install or remove Viya" in first) is (version == "1.0")  # a task that only 1.0 has
         injected = {"imagePullSecrets": [{"name": "ours"}, {"name": "injected"}]}
         space.patch("serviceaccounts", "puller", injected, "injector")
-        before = pods()
+        before, drawn = pods(), data()
         assert "changed=0" in playbooks.play(tasks, "-eCONFIG=vars.yaml", env=staged).ok()
     assert (pods(), len(before) > 5) == (before, True)
     assert space.get("serviceaccounts", "puller")["imagePullSecrets"] == injected["imagePullSecrets"]
+    assert drawn.items() <= data().items()
+
+    playbooks.play([{"convoy.k8s.k8s_batch_apply": {**shop, "definition": [account]}}]).ok()
+    assert (space.get("configmaps", "settings"), space.names("deployments")) == (None, ["app"])

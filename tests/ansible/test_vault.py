@@ -6,6 +6,7 @@ import pytest
 
 from support import objects as o
 from support.helm_runs import own_chart
+from support.playbooks import Playbooks
 
 PLAY = """
 - ansible.builtin.include_vars: included.yml
@@ -31,8 +32,11 @@ PLAY = """
 """
 
 
-@pytest.mark.parametrize("where", ["in the controller's process", "as a module"])
-def test_nothing_from_a_vault_is_shown_before_or_after_it_changes(playbooks, space, where):
+@pytest.mark.parametrize(
+    ("core", "where"), [("oldest", "in the controller's process"), ("oldest", "as a module"), ("own", "as a module")]
+)
+def test_nothing_from_a_vault_is_shown_before_or_after_it_changes(tmp_path, space, core, where):
+    playbooks = Playbooks(tmp_path, space.cluster, core)
     settings = o.config_map("chart", one="{{ .Values.motto }}", two="{{ .Values.more }}")
     chart = own_chart(playbooks.folder / "shop", json.dumps(settings))["chart"]
     playbooks.write("templates/plain.yaml.j2", o.config_map("plain", file="level: info\ngreeting: {{ of_play }}\n"))

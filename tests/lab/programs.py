@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import hashlib
 import os
 import re
 import shutil
@@ -68,6 +69,18 @@ def helmfile():
 
 def python(version):
     return _environment(f"python-{version}", [f"python={version}"]) / "python"
+
+
+def oldest_core():
+    """The programs of the oldest ansible-core that we support, on the oldest Python that it does."""
+    pins, interpreter = Path(__file__).parents[2] / "requirements-oldest-core.txt", python("3.10")
+    prefix = CACHE / f"core-{hashlib.sha256(pins.read_bytes()).hexdigest()[:12]}"
+    with _locked():
+        if not (prefix / "complete").exists():
+            uv("venv", "--allow-existing", "--python", interpreter, prefix)
+            uv("pip", "sync", "--compile-bytecode", "--python", prefix / "bin/python", pins)
+            (prefix / "complete").touch()
+    return prefix / "bin"
 
 
 def postgres_programs():

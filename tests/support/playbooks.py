@@ -1,12 +1,14 @@
 """Runs the real ansible-playbook."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from lab.environment import environment_for
+from lab.programs import oldest_core
 
 
 @dataclass
@@ -25,9 +27,13 @@ class Run:
 
 
 class Playbooks:
-    def __init__(self, folder, cluster):
-        self.folder = folder
+    """With the oldest ansible-core, unless `core` or CONVOY_CORE is `own`: the one beside this Python."""
+
+    def __init__(self, folder, cluster, core=None):
+        is_own = (core or os.environ.get("CONVOY_CORE")) == "own"
+        self.folder, self.python = folder, sys.executable if is_own else str(oldest_core() / "python")
         self.env = {**environment_for(cluster), "ANSIBLE_NOCOLOR": "1", "ANSIBLE_HOME": str(folder / ".ansible")}
+        self.env["PATH"] = f"{Path(self.python).parent}{os.pathsep}{self.env['PATH']}"
         self.env["ANSIBLE_CONFIG"] = str(Path(__file__).with_name("ansible.cfg"))
 
     def write(self, name, content):
@@ -63,7 +69,7 @@ class Playbooks:
 
     def other_interpreter(self):
         """This Python under another name, with which a task runs as a module."""
-        path = self.write("bin/python", f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+        path = self.write("bin/python", f'#!/bin/sh\nexec {self.python} "$@"\n')
         path.chmod(0o755)
         return str(path)
 

@@ -38,7 +38,7 @@ def said(result):
 def test_deploy_takes_over_without_harm(left_by, operator, release, provider):
     old = left_by(release, provider).leave_baseline().leave_viya()
     site, classes, running = old.site, old.classes(), old.running()
-    playbooks = Playbooks(site.folder, old.space.cluster)
+    playbooks = Playbooks(site.folder, old.space.cluster, "own")
     config = playbooks.write("ansible-vars.yaml", yaml.safe_dump(site.variables))
     flags = ["-e", f"CONFIG={config}", "-e", f"TFSTATE={site.variables['TFSTATE']}", "-e", f"BASE_DIR={site.folder}"]
     output = playbooks.command("ansible-playbook", "convoy.k8s.deploy", *flags, "--tags", "baseline,viya,install").ok()

@@ -10,23 +10,17 @@ import os
 import sys
 from typing import Any, ClassVar
 
-from ansible import constants as C
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.invocation import HIDE_VALUES, VAULTED, Invocation, Logic, invoke
 from ...module_utils._base.words import did_you_mean
-from . import private_api, vaulted
+from . import cores, private_api, vaulted
+from .printing import said_once, show
 from .validation import real_names, validated
 
 Arguments = dict[str, Any]
-
-
-def show(text: str, color: str | None = None) -> None:
-    """Standard output belongs to the callback. Under any but the default, it may be meant for a program."""
-    is_ours = str(C.config.get_config_value("DEFAULT_STDOUT_CALLBACK")).rpartition(".")[2] == "default"
-    Display().display(text, color=color, stderr=not is_ours)
 
 
 class ConvoyAction(ActionBase):
@@ -43,7 +37,10 @@ class ConvoyAction(ActionBase):
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        task_vars = task_vars or {}
+        host = (task_vars or {}).get("inventory_hostname")
+        return said_once(self, self._outcome(task_vars or {}), "" if host == "localhost" else f"[{host}] ")
+
+    def _outcome(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         try:
             self.heed_diff_false()
             env = self._environment()
@@ -76,7 +73,7 @@ class ConvoyAction(ActionBase):
     def _by_real_names(self, given: Arguments) -> Arguments:
         real = real_names(self.spec)
         args: Arguments = {}
-        for name, value in private_api.as_native(given).items():
+        for name, value in cores.as_native(given).items():
             if name not in real:
                 raise ConvoyError(
                     f"{self.module} has no option {name}.{did_you_mean(name, real)}", f"See ansible-doc {self.module}."
@@ -86,7 +83,7 @@ class ConvoyAction(ActionBase):
         return args
 
     def _environment(self) -> dict[str, str]:
-        own = private_api.task_environment(self)
+        own = cores.as_native(private_api.task_environment(self))
         return {**os.environ, **{str(name): str(value) for name, value in own.items()}}
 
     def _can_run_here(self, task_vars: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.words import did_you_mean
-from .private_api import as_native
+from .cores import as_native
 
 
 def answer(

@@ -16,7 +16,7 @@ from ansible.release import __version__
 from ...module_utils._base.errors import ConvoyError
 
 
-def _get(holder: object, path: str) -> Any:
+def attribute(holder: object, path: str) -> Any:
     try:
         for name in path.split("."):
             holder = getattr(holder, name)
@@ -28,18 +28,13 @@ def _get(holder: object, path: str) -> Any:
     return holder
 
 
-def _of_vars(name: str) -> Any:
-    return _get(importlib.import_module("ansible.utils.vars"), name)
-
-
-def as_native(value: Any) -> Any:
-    """Without Ansible's tags and lazy containers, and with vaulted values decrypted."""
-    return _of_vars("transform_to_native_types")(value, redact=False)
+def of_module(module: str, path: str) -> Any:
+    return attribute(importlib.import_module(module), path)
 
 
 def extra_vars(action: ActionBase) -> Mapping[str, Any]:
     """Among a task's variables, these cannot be told from the others."""
-    found: Mapping[str, Any] = _of_vars("load_extra_vars")(action._loader)
+    found: Mapping[str, Any] = of_module("ansible.utils.vars", "load_extra_vars")(action._loader)
     return found
 
 
@@ -49,10 +44,10 @@ def passed_to_role(action: ActionBase) -> dict[str, Any]:
     Of a role that is called from another, the inner call wins.
     """
     calls = [level for level in _levels(action) if str(getattr(level, "action", "")).endswith("_role")]
-    role = _get(action._task, "_role")
+    role = attribute(action._task, "_role")
     passed: dict[str, Any] = {}
-    for called in (*(_get(action._task, "get_dep_chain")() or ()), role) if role else ():
-        passed |= {**called.vars, **_get(called, "_role_params")}
+    for called in (*(attribute(action._task, "get_dep_chain")() or ()), role) if role else ():
+        passed |= {**called.vars, **attribute(called, "_role_params")}
     for call in reversed(calls):
         passed |= call.vars
     return passed
@@ -60,61 +55,54 @@ def passed_to_role(action: ActionBase) -> dict[str, Any]:
 
 def variables_of(hostvars: Any, host: str) -> Mapping[str, Any]:
     """Not yet evaluated, since a secret among them may only look like a template."""
-    found: Mapping[str, Any] = _get(hostvars, "raw_get")(host)
+    found: Mapping[str, Any] = attribute(hostvars, "raw_get")(host)
     return found
 
 
 def has_vault_password(action: ActionBase) -> bool:
-    return bool(_get(action, "_loader._vault.secrets"))
-
-
-def is_vaulted_value(value: object) -> bool:
-    """Whether it was written with !vault. It is decrypted once it is used as text."""
-    return type(value).__name__ == "EncryptedString"
-
-
-def file_of(value: object) -> str:
-    """In which a variable's value was written, if that is known."""
-    origin = _get(importlib.import_module("ansible._internal._datatag._tags"), "Origin.get_tag")(value)
-    return str(origin.path or "") if origin else ""
+    return bool(attribute(action, "_loader._vault.secrets"))
 
 
 def decrypt(action: ActionBase, text: str) -> bytes:
     """The public way writes the plain text to a file."""
-    return bytes(_get(action, "_loader._vault.decrypt")(text))
+    return bytes(attribute(action, "_loader._vault.decrypt")(text))
 
 
 def find_file(action: ActionBase, folder: str, name: str) -> str:
-    return str(_get(action, "_find_needle")(folder, name))
+    return str(attribute(action, "_find_needle")(folder, name))
 
 
 def task_environment(action: ActionBase) -> dict[str, Any]:
     """The `environment` keyword, evaluated and merged over all levels."""
     found: dict[str, Any] = {}
-    _get(action, "_compute_environment_string")(found)
+    attribute(action, "_compute_environment_string")(found)
     return found
 
 
 def remove_remote_folder(action: ActionBase) -> None:
-    _get(action, "_remove_tmp_path")(_get(action, "_connection._shell.tmpdir"))
+    attribute(action, "_remove_tmp_path")(attribute(action, "_connection._shell.tmpdir"))
 
 
 def is_keyword_written(action: ActionBase, keyword: str) -> bool:
     """On the task, a block or role around it, or the play. Ansible offers only the value, which has a default."""
     levels = _levels(action)
     # A level that Ansible has made itself, as for an ad hoc command, may have no text. A play always has.
-    written = (*(getattr(level, "_ds", None) for level in levels), _get(action._task.get_play(), "_ds"))
+    written = (*(getattr(level, "_ds", None) for level in levels), attribute(action._task.get_play(), "_ds"))
     return any(isinstance(keywords, dict) and keyword in keywords for keywords in written)
+
+
+def has_rescue(action: ActionBase) -> bool:
+    return any(getattr(level, "rescue", None) for level in _levels(action))
 
 
 def _levels(action: ActionBase) -> list[Any]:
     """The task, and the blocks and includes around it, from the inside out."""
     levels = [action._task]
-    while parent := _get(levels[-1], "_parent"):
+    while parent := attribute(levels[-1], "_parent"):
         levels.append(parent)
     return levels
 
 
 def play_folder() -> str:
     """Only its owner can read it, and Ansible removes it when it exits."""
-    return str(_get(importlib.import_module("ansible.constants"), "DEFAULT_LOCAL_TMP"))
+    return str(of_module("ansible.constants", "DEFAULT_LOCAL_TMP"))

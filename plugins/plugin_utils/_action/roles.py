@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
-from ansible.template import is_trusted_as_template, trust_as_template
+from ansible.template import Templar
 from ansible.utils.display import Display
 
 from ...module_utils._base import files
@@ -23,12 +23,13 @@ from .._settings.model import Settings
 from .._settings.reader import Sources, read_settings
 from .._settings.tags import COMPONENTS, states_for
 from .._settings.templates import as_typed, for_templates, is_one_reference
-from . import private_api, vaulted
-from .base import show
+from . import cores, private_api, vaulted
 from .batch import ClusterAction
+from .printing import can_be_read, said_once, show
 from .validation import validated
 
 FLEET = "viya"  # the group of hosts that the shipped playbooks run for
+_PLAYBOOKS = Path(__file__).parents[3] / "playbooks"
 _IN_DEPLOY = "_convoy_deploy"  # a variable that the playbook deploy sets
 
 
@@ -57,7 +58,10 @@ class RoleAction(ClusterAction):
         printed = result.pop("table", "" if result.get("failed") else textwrap.indent(result["msg"], "  "))
         if printed and not (result.get("skipped") or self._task.no_log):
             show(textwrap.indent(textwrap.dedent(printed), f"  {prefix}") if site else printed)
-        return result
+        is_ours = Path((task_vars or {})["playbook_dir"]).resolve() == _PLAYBOOKS.resolve()
+        if printed and is_ours and result.get("passed") is False and not can_be_read(self, is_ours):
+            result["msg"] = result["msg"].partition("\n")[0]  # the next task fails with it, below the whole table
+        return said_once(self, result, prefix, is_ours)
 
     def _perform(self, variables: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -121,7 +125,7 @@ class RoleAction(ClusterAction):
             given,
             {name: value for name, value in variables.items() if name not in given},
             self._evaluate,
-            lambda text, own: self._render(text, own, variables, {**passed, **given}),
+            lambda text, own, secret: self._render(text, secret, own, variables, {**passed, **given}),
             self.read,
             lambda text: self.decrypt(text.encode(), "this value").decode(),
             tuple(tags) if variables.get(_IN_DEPLOY) else (),
@@ -146,23 +150,29 @@ class RoleAction(ClusterAction):
         if isinstance(value, Mapping):
             return {str(key): self._evaluate(child, key == "password") for key, child in value.items()}
         if secret and isinstance(value, str) and not is_one_reference(value):
-            text = private_api.as_native(value)
-            return as_typed(text) if is_trusted_as_template(value) else text
+            text = cores.as_native(value)
+            return as_typed(text) if cores.may_be_evaluated(value) else text
         try:
-            return private_api.as_native(self._templar.template(value))
+            return _evaluated(self._templar, value, secret)
         except AnsibleError as error:
             raise ConvoyError(
                 "it is not a valid reference" if secret else one_line(error.message).rstrip(".")
             ) from None
 
-    def _render(self, text: str, own: dict[str, Any], variables: dict[str, Any], given: Mapping[str, Any]) -> Any:
+    def _render(
+        self, text: str, secret: bool, own: dict[str, Any], variables: dict[str, Any], given: Mapping[str, Any]
+    ) -> Any:
         templar = self._templar.copy_with_new_env(
-            available_variables={**variables, **for_templates(own, trust_as_template), **given}
+            available_variables={**variables, **cores.as_variables(for_templates(own, cores.as_template)), **given}
         )
         try:
-            return private_api.as_native(templar.template(trust_as_template(str(text))))
+            return _evaluated(templar, cores.as_template(str(text)), secret)
         except AnsibleError as error:
             raise ConvoyError(one_line(error.message).rstrip(".")) from None
+
+
+def _evaluated(templar: Templar, value: Any, secret: bool) -> Any:
+    return cores.as_native(cores.as_text(templar, value) if secret else templar.template(value))
 
 
 def _site_of(variables: Mapping[str, Any]) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
-from ansible.template import Templar, trust_as_template
+from ansible.template import Templar
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.words import did_you_mean, one_line, type_name
 from ...module_utils._engine import Source
+from . import cores
 
 _TEXT = ("newline_sequence", "variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
 _FLAGS = {"trim_blocks": True, "lstrip_blocks": False}
@@ -29,14 +30,14 @@ def render(option: Any, templar: Templar, task_vars: dict[str, Any], read: Calla
         name, text, _omit, is_vaulted = read(path)
         try:
             # The comment keeps a template that is one expression from being returned as a Python value.
-            result = own.template(trust_as_template(text + "\n#"), escape_backslashes=False, overrides=overrides)
+            result = cores.as_text(own, cores.as_template(text + "\n#"), escape_backslashes=False, overrides=overrides)
         except (AnsibleError, TypeError, ValueError) as error:
             said = one_line(getattr(error, "message", None) or str(error)).rstrip(".")
             raise ConvoyError(
                 f"The template {name} cannot be rendered: {said}.",
                 "Correct it; if its braces are not Jinja, give it as src, or set variable_start_string.",
             ) from None
-        output = str(result).removesuffix("#")
+        output = str(cores.as_native(result)).removesuffix("#")
         rendered.append(Source(f"{name} as rendered", output, omit if omit in output else "", is_vaulted))
     return rendered
 

@@ -19,9 +19,10 @@ from ansible.plugins.action import ActionBase
 
 from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
+from ...module_utils._base.objects import dig
 from ...module_utils._base.yaml_reader import read_documents
 from ...module_utils._kube.secrets import forms, texts_in
-from . import private_api
+from . import cores, private_api
 
 _COPIES = ("vars", "hostvars")  # of all the other variables
 _MOST_FILES = 5000
@@ -40,7 +41,18 @@ def in_variables(action: ActionBase, variables: Mapping[str, Any]) -> list[str]:
     """The values that are written with !vault, and all those of vaulted files."""
     if not private_api.has_vault_password(action):
         return []
-    return list(dict.fromkeys(_in_tree([value for name, value in variables.items() if name not in _COPIES])))
+    found = list(_in_tree([value for name, value in variables.items() if name not in _COPIES]))
+    for path, content in cores.files_without_origins(action):
+        found += _scalars(content) if is_vaulted(path) and dig(content, "apiVersion") is None else ()
+    return list(dict.fromkeys(found))
+
+
+def _scalars(value: Any) -> Iterator[str]:
+    if isinstance(value, (Mapping, list)):
+        for child in value.values() if isinstance(value, Mapping) else value:
+            yield from _scalars(child)
+    elif isinstance(value, (str, int)):
+        yield str(value)
 
 
 def in_files(action: ActionBase) -> Iterator[str]:
@@ -91,8 +103,8 @@ def _in_tree(value: Any) -> Iterator[str]:
     if isinstance(value, (Mapping, list, tuple)):
         for child in value.values() if isinstance(value, Mapping) else value:
             yield from _in_tree(child)
-    elif private_api.is_vaulted_value(value):
+    elif cores.is_vaulted_value(value):
         with contextlib.suppress(Exception):  # Ansible raises its own markers for one with another password
-            yield str(private_api.as_native(value))
-    elif isinstance(value, (str, int)) and (path := private_api.file_of(value)) and is_vaulted(path):
+            yield str(cores.as_native(value))
+    elif isinstance(value, (str, int)) and (path := cores.file_of(value)) and is_vaulted(path):
         yield str(value)

@@ -6,7 +6,6 @@ import contextlib
 import functools
 import re
 import ssl
-import warnings
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -91,9 +90,8 @@ class _Directory:
 
     def findings(self) -> Iterator[Finding]:
         try:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                import ldap3
-                from ldap3.core.exceptions import LDAPException, LDAPStartTLSError
+            import ldap3
+            from ldap3.core.exceptions import LDAPException, LDAPStartTLSError
         except ImportError:
             raise missing_library("ldap3", "to check the LDAP settings") from None
         try:

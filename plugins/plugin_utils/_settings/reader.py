@@ -34,7 +34,7 @@ class Sources:
     extra: Mapping[str, Any] = field(default_factory=dict)
     ordinary: Mapping[str, Any] = field(default_factory=dict)  # of the play and the inventory
     evaluate: Callable[[Any, bool], Any] = lambda value, secret: value  # one of Ansible's variables
-    render: Callable[[str, Object], Any] = lambda text, variables: text  # a template in the vars file
+    render: Callable[[str, Object, bool], Any] = lambda text, variables, secret: text  # a template in the vars file
     read: Callable[[str, str], str] = files.read_text  # a file that may be vaulted
     decrypt: Callable[[str], str] = str
     run_tags: tuple[str, ...] = ()  # only those of the playbook deploy; in any other they are the user's own
@@ -227,7 +227,7 @@ class _Reader:
         weaker = {**templates.fallbacks(sources.env), **_as_text(state.weak)}
         unset = {name: value for name, value in weaker.items() if name not in sources.ordinary}
         variables = {**unset, **self._file.values, **_as_text(state.strong)}
-        return templates.rendered(value, setting, lambda text: sources.render(text, variables))
+        return templates.rendered(value, setting, lambda text, secret: sources.render(text, variables, secret))
 
     def _note_origins(self, place: Place, value: Any, layer: _Layer) -> None:
         self._note_origin(place, layer)

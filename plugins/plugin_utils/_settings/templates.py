@@ -15,7 +15,7 @@ from .table import SERVERS, SETTINGS, Setting
 from .values import Wrong, plain
 from .vars_file import Literal
 
-Render = Callable[[str], Any]
+Render = Callable[[str, bool], Any]  # of a text, and whether that is a secret
 
 _JINJA = re.compile(r"\{[{%]")
 _REFERENCE = re.compile(r"""\{\{-?\s*[(\['"A-Za-z_](?:(?!\}\}).)*\}\}""", re.DOTALL)
@@ -62,7 +62,7 @@ def rendered(value: Any, setting: Setting, render: Render, keys: tuple[str, ...]
     if setting.secret or (setting.name == SERVERS and keys[-1:] == ("password",)):
         return _secret(value, render, keys)
     try:
-        return render(value)
+        return render(value, False)
     except ConvoyError as error:
         raise not_evaluated(error, keys) from None
 
@@ -71,7 +71,7 @@ def _secret(text: str, render: Render, keys: tuple[str, ...]) -> Any:
     if not isinstance(as_typed(text), AsTyped):
         return text
     try:
-        value = render(text)
+        value = render(text, True)
     except ConvoyError:
         if not is_one_reference(text):
             return AsTyped(text)  # viya4-deployment could not have evaluated it either

@@ -46,7 +46,7 @@ class Survey:
         self._run, self._cluster, self._settings = run.aside(), cluster, run.settings
         self._namespace, self._minor = run.settings.NAMESPACE, parse_minor(cluster.client.version)
         self._now = cluster.client.now()
-        self._today = datetime.datetime.fromtimestamp(self._now, datetime.UTC).date()
+        self._today = datetime.datetime.fromtimestamp(self._now, datetime.timezone.utc).date()
 
     def read(self) -> tuple[Object, list[Finding]]:
         """By topic, with None for one that could not be read. A finding's id is that of its topic."""

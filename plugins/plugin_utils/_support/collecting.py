@@ -178,7 +178,9 @@ class Collector:
             pod = pods.get(about.get("name")) if about.get("kind") == "Pod" else None
             quotable = self._quoter.event_of(pod, event) if pod else event
             message = str(quotable.get("message") or "")
-            when = datetime.datetime.fromtimestamp(event_time(event), datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+            when = datetime.datetime.fromtimestamp(event_time(event), datetime.timezone.utc).strftime(
+                "%Y-%m-%dT%H:%M:%SZ"
+            )
             head = f"{when}\t{event.get('type')}\t{about.get('kind')} {about.get('name')}\t{event.get('reason')}"
             lines.append(f"{head}\tx{event.get('count') or 1}\t{one_line(self._redactor.mask(message))}\n")
         return "".join(lines)

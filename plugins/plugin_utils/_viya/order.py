@@ -100,7 +100,7 @@ def licence_expiry(text: str, path: str) -> datetime.date | None:
     dates = []
     expiry = claims.get("exp")
     if isinstance(expiry, (int, float)) and 0 < expiry < 1e11:
-        dates.append(datetime.datetime.fromtimestamp(expiry, datetime.UTC).date())
+        dates.append(datetime.datetime.fromtimestamp(expiry, datetime.timezone.utc).date())
     if found := _SETINIT_EXPIRY.search(json.dumps(claims).upper()):
         day, month, year = found.groups()
         with contextlib.suppress(ValueError):  # not strptime, whose months are those of the locale

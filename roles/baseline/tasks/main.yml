@@ -1,11 +1,12 @@
 ---
+# baseline_state is not among the role's defaults: ansible-core 2.16 would make those variables of the whole play.
 - name: Preflight
   ansible.builtin.import_tasks: preflight.yml
-  when: baseline_state == 'present'
+  when: baseline_state | default('present') == 'present'
   tags: [baseline_preflight]
 
 - name: Install
-  when: baseline_state == 'present'
+  when: baseline_state | default('present') == 'present'
   block:
     - name: Classes
       ansible.builtin.import_tasks: classes.yml
@@ -24,4 +25,4 @@
 
 - name: Remove
   ansible.builtin.import_tasks: remove.yml
-  when: baseline_state == 'absent'
+  when: baseline_state | default('present') == 'absent'

@@ -1,11 +1,12 @@
 ---
+# viya_state is not among the role's defaults: ansible-core 2.16 would make those variables of the whole play.
 - name: Preflight
   ansible.builtin.import_tasks: preflight.yml
-  when: viya_state == 'present' and not _viya_checked | default(false)
+  when: viya_state | default('present') == 'present' and not _viya_checked | default(false)
   tags: [viya_preflight]
 
 - name: Install
-  when: viya_state == 'present'
+  when: viya_state | default('present') == 'present'
   block:
     - name: Order
       ansible.builtin.import_tasks: order.yml
@@ -40,4 +41,4 @@
 
 - name: Remove
   ansible.builtin.import_tasks: remove.yml
-  when: viya_state == 'absent'
+  when: viya_state | default('present') == 'absent'

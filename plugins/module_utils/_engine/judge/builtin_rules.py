@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._base.objects import Object, condition, dig, entries, is_false, is_true, number
 from ..._base.quantities import amount
 from ..._base.reasons import Reason
-from ..._base.words import some
+from ..._base.words import count, some
 from ..._kube import kinds
 from ..._kube.pod_specs import container_statuses
 from .nodes import down_for
@@ -24,7 +24,9 @@ def _replicas(obj: Object, available: int, updated: int | None = None, must_upda
         return pending(f"{updated}/{want} Pods updated")
     if available < want:
         return pending(f"{available}/{want} Pods available")
-    return pending(f"{have} Pods, of which {want} should remain") if have > want else ready()
+    if have > want and available < have:  # the server does not say whose the available ones are
+        return pending(f"{count(have - available, 'new Pod')} not ready, {count(have - want, 'old one')} still running")
+    return pending(f"{count(have - want, 'old Pod')} yet to end") if have > want else ready()
 
 
 def _deployment(obj: Object, facts: RuleFacts) -> Verdict:

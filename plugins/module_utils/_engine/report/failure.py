@@ -11,7 +11,7 @@ from ..._base.reasons import Reason
 from ..._base.words import count, some
 from ..explain.grouping import CauseGroup, group_causes
 from ..explain.sas_operator import RETRY_BY_HAND
-from ..model import Action, Cause, Item, Status
+from ..model import Act, Action, Cause, Item, Status
 
 MOST_OBJECTS = 10  # beyond that, `objects` has one example for each of the first causes
 MOST_CAUSES = 20
@@ -49,13 +49,15 @@ def examples(troubled: list[Item], groups: Groups) -> list[Item]:
 
 
 def headline(items: list[Item], seconds: float, verb: str, noun: str) -> str:
-    refused = sum(item.action is Action.FAILED for item in items)
-    failed = sum(item.status is Status.FAILED for item in items) - refused
+    refused = [item for item in items if item.action is Action.FAILED]
+    undeleted = sum(item.change.act in (Act.DELETE, Act.PRUNE) for item in refused) if verb != "deleted" else 0
+    failed = sum(item.status is Status.FAILED for item in items) - len(refused)
     held = sum(bool(item.outcome.held) for item in items)
     pending = [item for item in items if item.status is Status.PENDING and not item.outcome.held]
     staying = sum(item.is_going or item.action is Action.DELETED for item in pending)
     numbers = {
-        f"could not be {verb}": refused,
+        "could not be deleted": undeleted,
+        f"could not be {verb}": len(refused) - undeleted,
         "failed": failed,
         "not ready": len(pending) - staying,
         "not gone": staying,

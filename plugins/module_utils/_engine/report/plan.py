@@ -35,6 +35,14 @@ def tally(items: list[Item], check_mode: bool) -> str:
     return f"plan for {line}" if check_mode else line
 
 
+def written(items: list[Item]) -> list[str]:
+    """For a real run. The other acts are among the dangers."""
+    by_word: dict[str, list[str]] = {}
+    for item in (item for item in items if item.changed and item.change.act in (Act.CREATE, Act.UPDATE)):
+        by_word.setdefault(item.change.act.value, []).append(str(item.ref))
+    return [f"{word} {some(names, 5)}" for word, names in by_word.items()]
+
+
 def _stays(item: Item) -> bool:
     return item.action in (Action.DELETED, Action.PRUNED) and item.troubled
 

@@ -169,6 +169,8 @@ class Reporter:
         lines = [head if findings.tally else plan.tally(self._items, check_mode)]
         for section in self._sections:
             found = list(map(mask, plan.dangers(section.items, self._changes, check_mode)))
+            if not (check_mode or self._context.diff or section.name):
+                found = [*map(mask, plan.written(section.items)), *found]
             if check_mode and not self._context.diff:
                 found += plan.details(section.items, self._changes)
             lines += [line if line.startswith(" ") or not section.name else f"{section.name}: {line}" for line in found]

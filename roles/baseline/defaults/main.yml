@@ -1,2 +1,0 @@
----
-baseline_state: present

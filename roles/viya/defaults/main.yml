@@ -1,2 +1,0 @@
----
-viya_state: present

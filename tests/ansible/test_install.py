@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 
-from support import manual
+from support import charts, manual
 from support import objects as o
 from support.export import export
 from support.playbooks import Playbooks, check
@@ -31,7 +31,7 @@ def install(playbooks, source):
     return folder / "installed/ansible_collections/convoy/k8s"
 
 
-@pytest.mark.timeout(900)  # some twenty playbooks
+@pytest.mark.timeout(900)  # some thirty playbooks
 @pytest.mark.parametrize("source", ["tarball", "git"])
 def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, tmp_path, source):
     """All that is SAS's, the charts and AWS are stand-ins, and the node is simulated."""
@@ -41,18 +41,22 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
     assert sum(path.stat().st_size for path in installed.rglob("*") if path.is_file()) < 3_000_000
 
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
-    [main_job] = manual.blocks("yaml", "README")
-    assert ["changed=1" in playbooks.play(main_job).ok() for _ in range(2)] == [True, False]
+    charts.save_chart(tmp_path / "charts/app")
+    for task in manual.blocks("yaml", "README"):  # manifests, and a stack
+        assert ["changed=1" in playbooks.play(task).ok() for _ in range(2)] == [True, False]
 
-    (tmp_path / "demo").mkdir()
-    for name in ("vars.yaml", "demo/viya.yaml"):
-        shutil.copy(ROOT / "demo/viya.yaml", tmp_path / name)
-    playbooks.write("kubeconfig", own_space.cluster.config())
+    for name in ("vars.yaml", "demo/viya.yaml", "sites/prod.yaml", "sites/dev.yaml"):  # all are one Viya
+        playbooks.write(name, (ROOT / "demo/viya.yaml").read_text())
+    for name in ("kubeconfig", "sites/prod.kubeconfig", "sites/dev.kubeconfig"):
+        playbooks.write(name, own_space.cluster.config())
+    for name, text in manual.files("fleet").items():
+        playbooks.write(name, text)
     playbooks.write("terraform.tfstate", {"outputs": {"cluster_name": {"value": "lab"}}})
     playbooks.write("terraform.tfvars", 'prefix = "viya"\n')
     commands = [argv for argv in manual.commands(("ansible ", "ansible-playbook ")) if "-e eks_" not in " ".join(argv)]
-    commands = [argv for argv in commands if argv[1] != "deploy.yml"]  # the walk-through has a test of its own
+    commands = [argv for argv in commands if not argv[1].endswith(".yml")]  # the walk-throughs have tests of their own
     assert {argv[1] for argv in commands} >= {f"convoy.k8s.{path.stem}" for path in installed.glob("playbooks/*")}
+    commands.append(["ansible-playbook", "-i", "inventory.yml", "evening.yml", "--limit", "prod"])
     commands.sort(key=lambda argv: "uninstall" in " ".join(argv))
     if source == "git":  # the same files as in the tarball, so the README's and the removal are enough
         commands = [
@@ -65,6 +69,8 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
             done = playbooks.command(*argv, env={**variables, "AWS_ENDPOINT_URL": moto})
             if argv[1] == "convoy.k8s.remove_ingress_nginx":  # this site has not moved
                 assert "Stage 1 is not done" in done.error()
+            elif "status_fail_on" in " ".join(argv):
+                assert "has failed on backups." in done.error()  # the stand-in's CronJob is suspended
             else:
                 done.ok()
     assert {"viya", "ingress-nginx"} & set(own_space.names("namespaces")) == set()

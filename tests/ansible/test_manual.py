@@ -27,8 +27,17 @@ VARIABLES = [example for example in EXAMPLES if isinstance(example, dict) and se
 
 def test_no_example_is_left_out():
     assert [e for e in EXAMPLES if not isinstance(e, list) and e not in (*OPTIONS, *VARIABLES)] == []
-    with_files = [page.stem for page in manual.PAGES if manual.files(page.stem)]
-    assert with_files == ["deploying", "installing", "many-clusters", "stacks", "steps", "testing-playbooks", "viya"]
+    with_files = [name for name in map(manual.name_of, manual.PAGES) if manual.files(name)]
+    assert with_files == [
+        "deploying",
+        "fleet",
+        "installing",
+        "many-clusters",
+        "stacks",
+        "steps",
+        "testing-playbooks",
+        "viya",
+    ]
 
 
 def test_tasks_and_options(own_cluster, tmp_path):
@@ -52,7 +61,7 @@ def test_variables(tmp_path, monkeypatch):
 
 
 def test_molecule_scenario(own_cluster, tmp_path):
-    playbooks = Playbooks(tmp_path, own_cluster)
+    playbooks = Playbooks(tmp_path, own_cluster, "own")  # the core that molecule is installed with
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
     for name, text in {**manual.files("testing-playbooks"), "test.kubeconfig": own_cluster.config()}.items():
         playbooks.write(name, text)

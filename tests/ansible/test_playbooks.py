@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import textwrap
 
 import pytest
 import yaml
@@ -256,9 +257,10 @@ def test_failure_of_150_workloads_fits_on_one_screen(own_space, tmp_path):
     task = f"- name: Deploy\n  {APPLY}:\n    src: viya.yaml\n    namespace: {space.name}\n    wait_timeout: 4"
     for result_format in ("json", "yaml"):
         output = playbooks.play(task, env={"ANSIBLE_CALLBACK_RESULT_FORMAT": result_format}).error()
-        failure = output[output.index("[ERROR]") : output.index("PLAY RECAP")].strip()
+        failure = output[output.index("  151 objects: 151 not") : output.index("PLAY RECAP")]
+        assert output.count("Create it or correct the name") == 1
         assert sum(len(line) // 120 + 1 for line in failure.splitlines()) <= 50
-        assert shown.partition(" s.\n")[2].replace("shop/", f"{space.name}/") in failure
+        assert textwrap.indent(shown.partition(" s.\n")[2], "  ").replace("shop/", f"{space.name}/") in failure
 
 
 def test_task_killed_halfway_is_finished_by_the_next_run(space, playbooks):

@@ -3,8 +3,10 @@
 import shutil
 
 import pytest
+import yaml
 
-from support import charts
+from ansible_collections.convoy.k8s.plugins.module_utils._translate.specs import APPLY_SPEC
+from support import charts, manual
 from support import objects as o
 from support.export import RELEASES, release
 from support.playbooks import Playbooks
@@ -60,3 +62,31 @@ def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
 
     playbooks.play([{"convoy.k8s.k8s_batch_apply": {**shop, "definition": [account]}}]).ok()
     assert (space.get("configmaps", "settings"), space.names("deployments")) == (None, ["app"])
+
+
+@pytest.mark.matrix
+def test_the_playbooks_of_the_last_manual_run_unchanged(own_cluster, tmp_path):
+    if not (released := release("1.1", tmp_path / "released")):
+        pytest.skip("this copy lacks the git history with release 1.1")
+    root, playbooks = released / "ansible_collections/convoy/k8s", Playbooks(tmp_path, own_cluster)
+    pages = {
+        page.stem: manual.blocks_in(page.read_text(), "yaml")
+        for page in (root / "README.md", *sorted(root.glob("docs/*.md")))
+    }
+    examples = [yaml.safe_load(block) for blocks in pages.values() for block in blocks if not block.startswith("# ")]
+    tasks = [task for example in examples if isinstance(example, list) for task in example]
+    options = [one for one in examples if isinstance(one, dict) and set(one) <= set(APPLY_SPEC)]
+    shutil.copytree(root / "demo/manifests", tmp_path / "manifests")
+    charts.save_chart(tmp_path / "files/charts/app")
+    playbooks.play([*tasks, *({"convoy.k8s.k8s_batch_apply": {"src": "manifests/", **one}} for one in options)]).ok()
+
+    for page in ("testing-playbooks", "many-clusters", "steps", "deploying"):
+        for block in (block for block in pages[page] if block.startswith("# ")):
+            playbooks.write(f"{'store/' * (page == 'deploying')}{block.split()[1]}", block)
+    for name in ("east", "west", "south"):
+        playbooks.write(f"{name}.kubeconfig", own_cluster.config())
+    shutil.copy(root / "demo/viya.yaml", tmp_path / "vars.yaml")
+    with stage(own_cluster.api, playbooks.env) as staged:
+        own = ["own.yml", "-epreflight_waive=cluster"]  # this cluster has no baseline
+        for arguments in (["site.yml"], ["-i", "clusters.yml", "fleet.yml"], ["store/deploy.yml"], own):
+            playbooks.command("ansible-playbook", *arguments, env=staged).ok()

@@ -1,4 +1,4 @@
-"""Writes docs/variables.md, the roles' argument specs and the settings' types from the settings table."""
+"""Writes docs/reference/variables.md, the roles' argument specs and the settings' types from the settings table."""
 
 import itertools
 import json
@@ -23,7 +23,7 @@ namespace, a version of a chart or of Viya, `CONFIG`, `TFSTATE`, `BASE_DIR` or `
 Mappings merge at every depth. Your own `V4_CFG_INGRESS_MODE`, `JUMP_SVR_HOST`, `V4_CFG_POSTGRES_SERVERS` and
 `EBS_CSI_DRIVER_TAGS` win over the state's, and its NAT and Pod addresses are added to `LOADBALANCER_SOURCE_RANGES`.
 
-Where a variable is not set, a site that exists keeps what it has; see [the rules](from-viya4-deployment.md).
+Where a variable is not set, a site that exists keeps what it has; see [the rules](../from-viya4-deployment.md).
 
 In `CONFIG`, versions need no quotes, and values may be templates, `!vault` or `!unsafe`. A secret is evaluated only if
 all of it is one reference, such as `{{ vault_password }}` or `{{ lookup('env', 'PASSWORD') }}`, and fails if that is
@@ -117,7 +117,7 @@ def _role(path):
     if secret:
         lines.insert(0, "These hold secrets, and so are not among the options.")
         keys = (f"C({key})" for key in table.POSTGRES_KEYS)
-        lines.append(f"A server in C({table.SERVERS}) takes {', '.join(keys)}; see C(docs/variables.md).")
+        lines.append(f"A server in C({table.SERVERS}) takes {', '.join(keys)}; see C(docs/reference/variables.md).")
     options = {row.name: _option(row) for row in rows if row not in secret}
     entry = {**ENTRY, "description": [*ENTRY["description"], *lines], "options": options}
     listed = yaml.dump({"variables": entry}, Dumper=_Indented, width=110, sort_keys=False)
@@ -145,7 +145,7 @@ def _attributes():
 def files():
     roles = {path: _role(path) for path in (ROOT / f"roles/{role}/meta/argument_specs.yml" for role in table.BOTH)}
     return {
-        ROOT / "docs/variables.md": _page(),
+        ROOT / "docs/reference/variables.md": _page(),
         ROOT / "plugins/plugin_utils/_settings/variables.py": _attributes(),
         **roles,
     }

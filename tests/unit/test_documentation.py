@@ -17,6 +17,8 @@ MODULES = {
     "k8s_batch_apply": specs.APPLY_SPEC,
     "k8s_batch_wait": specs.WAIT_SPEC,
     "helm_batch": specs.HELM_SPEC,
+    "stack": specs.STACK_SPEC,
+    "stack_info": specs.STACK_INFO_SPEC,
     "eks_network_info": eks.SPEC,
 }
 
@@ -55,12 +57,20 @@ def test_every_link_leads_somewhere():
             assert anchor in ("", *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles)), (page, name)
 
 
+def test_every_page_that_the_code_names_exists():
+    sources = (
+        path for folder in ("plugins", "roles") for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".yml")
+    )
+    named = {name for path in sources for name in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text())}
+    assert (bool(named), [name for name in named if not (ROOT / name).exists()]) == (True, [])
+
+
 def test_readme_lists_every_page():
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in manual.text("README")] == []
+    assert [page for page in manual.PAGES[1:] if f"({page.relative_to(ROOT)})" not in manual.text("README")] == []
 
 
 def test_every_check_is_documented():
-    text = (ROOT / "docs/preflight.md").read_text() + (ROOT / "docs/private-eks.md").read_text()
+    text = (ROOT / "docs/reference/checks.md").read_text() + (ROOT / "docs/private-eks.md").read_text()
     assert [name for name in (*(check.id for check in CHECKS), *EKS_CHECKS) if f"`{name}`" not in text] == []
 
 
@@ -71,7 +81,7 @@ def test_public_interface_is_as_recorded():
 
 
 def test_every_reason_is_in_the_manual():
-    table = (ROOT / "docs/readiness.md").read_text().partition("| About | `reason` |")[2].partition("\n\n")[0]
+    table = (ROOT / "docs/reference/readiness.md").read_text().partition("| About | `reason` |")[2].partition("\n\n")[0]
     assert set(re.findall(r"`(\w+)`", table)) == {reason.value for reason in Reason}
 
 

@@ -107,7 +107,7 @@ argument_specs:
       - A server in C(V4_CFG_POSTGRES_SERVERS) takes C(internal), C(database), C(fqdn), C(server_port), C(admin),
         C(password), C(ssl_enforcement_enabled), C(connection_name), C(service_account), C(server_name), C(postgres_pvc_storage_size),
         C(postgres_pvc_access_mode), C(postgres_storage_class), C(backrest_pvc_storage_size), C(backrest_pvc_access_mode),
-        C(backrest_storage_class); see C(docs/variables.md).
+        C(backrest_storage_class); see C(docs/reference/variables.md).
     options:
       CONFIG:
         description: The vars file; may be vaulted.

@@ -1,7 +1,7 @@
 """The one rule for deleting. Every deletion asks it first, whether we or Helm will carry it out.
 
 An object that someone has named for removal goes. One that would go by the way, since it has left a set or a chart or
-a rollback takes it back, goes only if nothing is lost by that. docs/deleting.md has the rule as a table.
+a rollback takes it back, goes only if nothing is lost by that. docs/reference/deleting.md has the rule as a table.
 """
 
 from __future__ import annotations

@@ -17,6 +17,7 @@ from ..module_utils._base.invocation import HIDE_VALUES
 from ..module_utils._base.objects import Object, Ref
 from ..module_utils._base.private_files import replace_text
 from ..module_utils._base.reasons import Reason
+from ..module_utils._base.yaml_writer import dump
 from ..module_utils._cluster.cluster import Cluster, connect
 from ..module_utils._engine import (
     Context,
@@ -129,7 +130,7 @@ class Run:
     def _take(self, what: str, report: Report, result: Object | None = None) -> Report:
         self.changes.extend([what] if report.changed else [])
         self.warnings.extend(report.warnings)
-        self.diffs.extend(report.diffs)
+        self.diffs.extend(map(_in_lines, report.diffs))
         if report.failed:
             raise BatchFailed({**(result or as_result(report)), "msg": f"{what}: {report.message}"})
         self.notes.append(f"{what}: {report.message}")
@@ -159,12 +160,18 @@ class Run:
         checked = " ".join(finding.message for finding in self.preflight_findings or ())
         for change in changes:
             line = f"{change.message} {change.fix}".strip()
-            self.notes.append(line)
-            if change.level is Level.PASS or self.check_mode:
-                continue
-            self.printed.append(line)
-            if change.message not in checked:
-                self.tell(line)
+            if change.level is Level.PASS:
+                self.notes.append(line)
+            elif change.message in checked:
+                self.notes.append(line)
+                self.printed.append(line)
+            else:
+                self.note_at_once(line)
+
+    def note_at_once(self, note: str) -> None:
+        self.notes.append(note)
+        self.printed.append(note)
+        self.tell(note)
 
     @property
     def preflight_findings(self) -> list[Finding] | None:
@@ -202,6 +209,12 @@ class Run:
 
 
 Step = Callable[[Run], Object | None]
+
+
+def _in_lines(diff: Object) -> Object:
+    """Ansible would show a mapping as JSON, in which a whole file is one line."""
+    sides = {key: diff[key] for key in ("before", "after") if isinstance(diff.get(key), dict)}
+    return {**diff, **{key: dump(side) if side else "" for key, side in sides.items()}}
 
 
 def _named(options: Options) -> Options:

@@ -51,3 +51,13 @@ def test_sites_that_share_what_they_cannot_are_refused_whatever_the_limit(playbo
 
     nowhere = playbooks.command("ansible-playbook", "-i", inventory, "convoy.k8s.backup", "--limit", "w").error()
     assert "--limit w leaves no host of the group viya" in nowhere
+
+
+def test_a_copy_that_keeps_the_namespace_is_refused(playbooks, tmp_path):
+    shared = {"NAMESPACE": "viya", "DEPLOY": False, "BASE_DIR": str(tmp_path), "preflight_skip": ["inputs.fqdn"]}
+    hosts = {name: {"V4_CFG_INGRESS_FQDN": f"{name}.example.com"} for name in ("dev", "copy")}
+    inventory = playbooks.write("inventory.json", {"viya": {"hosts": hosts, "vars": shared}})
+    output = playbooks.command(
+        "ansible-playbook", "-i", inventory, "convoy.k8s.preflight", "--tags=viya", "--limit=copy"
+    ).error()
+    assert "The site dev is in the namespace viya of this cluster too" in output

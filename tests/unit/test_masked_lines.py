@@ -36,6 +36,8 @@ def mask():
         "jdbc:oracle:thin:scott/CANARYa@db:1521/x",
         "+ sqlplus -S scott/CANARYa@orcl",
         "GET /c?sv=2020&sig=CANARYa%3D",
+        "ldap_default_authtok = CANARYa",
+        "<name>fs.s3a.secret.key</name>\n  <value>CANARYa</value>",
         "+ mysql -uroot -pCANARYa db",
         "+ ldapsearch -D cn=admin -w CANARYa -b dc=x",
         "+ redis-cli -a CANARYa ping",

@@ -100,6 +100,7 @@ def test_update_begins_with_a_backup_or_not_at_all(viya, operator, chores):
     assert ("is Failed" in viya.perform(INSTALL).error(), operator.runs) == (True, 1)
     chores.backup_labels = {STATUS: "Completed"}
     said = viya.perform(INSTALL).ok().msg
+    assert [line for line in viya.told if line.startswith("The backup 2")]  # at once, as the update may yet fail
     assert "2025.10, 2025.11, 2025.12, 2026.01, 2026.02, 2026.03: https://documentation.sas.com" in said
     assert (viya.perform(INSTALL).ok().changed, chores.done, operator.runs) == (False, [BACKUP] * 2, 2)
 

@@ -44,6 +44,7 @@ def test_each_restart_is_foretold_with_its_reason_and_nothing_else_is(running):
     extra = o.deployment("mine")
     extra["metadata"]["labels"] = {"sas.com/admin": "namespace"}
     mine = Path(running.write("site-config/mine/app.yaml", extra))
+    own = Path(running.write("site-config/mine/own.yaml", o.config_map("own", {"labels": extra["metadata"]["labels"]})))
     running.perform(INSTALL).ok()
     running.space.kubectl("rollout", "restart", "deployment/sas-readiness")
     running.space.kubectl("set", "env", "deployment/sas-logon", "BY_HAND=1")
@@ -57,6 +58,8 @@ def test_each_restart_is_foretold_with_its_reason_and_nothing_else_is(running):
 
     mine.unlink()
     assert "Is deleted, since it is no longer in the build: Deployment mine." in running.verdict("changes.viya")[1]
+    own.rename(own.with_suffix(".off"))
+    assert ("ConfigMap own" in running.verdict("changes.viya")[1]) is (running.variables["viya_method"] != "apply")
     running.write("site-config/mine/t.yaml", transformer("/spec/selector/matchLabels/app", "other"))
     assert "Must be replaced, since the server refuses" in running.verdict("changes.viya")[1]
     shutil.rmtree(mine.parent)

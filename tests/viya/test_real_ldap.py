@@ -6,7 +6,7 @@ import yaml
 from lab import pki
 from lab.openldap import ADMIN, BASE, directory
 
-PASSWORD = "canary-${ldap}#1"
+PASSWORD = "canary-${ldap}#ä²"
 ENTRIES = f"""\
 dn: ou=people,{BASE}
 objectClass: organizationalUnit

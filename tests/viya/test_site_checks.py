@@ -25,6 +25,10 @@ def aimed(**target):
         ("mine/t.yaml", "kind: A\nserver: {{ NFS-SERVER }}\n", "placeholders", "in line 2"),
         ("sitedefault.yaml", "config:\n  host: '{{ LDAP_HOST }}'\n", "placeholders", "sitedefault.yaml still has"),
         ("sitedefault.yaml", "config:\n  password: canary\n   port: 1\n", "sitedefault", "line 3"),
+        ("mine/t.yaml", transformer("/metadata/labels/a", "v{{ RAM IN Gi }}"), "placeholders", "{{ RAM IN Gi }}"),
+        ("mine/t.yaml", aimed(name="sas-logon", namespace="other"), "targets", "namespace: other"),
+        ("sitedefault.yaml", "config:\n  a: 1\nconfig:\n  b: 2\n", "sitedefault", "twice"),
+        ("sitedefault.yaml", "config:\napplication:\n  b: 2\n", "sitedefault", "outside of `config:`"),
         ("sitedefault.yaml", "host=canary\n", "sitedefault", "is not one YAML mapping"),
         ("mine/t.yaml", aimed(kind="Deployment", name="sas-logn"), "targets", "Did you mean sas-logon?"),
         ("mine/t.yaml", aimed(kind="Deployments"), "targets", "kind: Deployments"),
@@ -49,6 +53,10 @@ def test_what_only_looks_like_one(offline):
         "hashed.yaml": {**transformer("/data/A"), "target": {"name": "sas-shared-config"}},
         "pattern.yaml": aimed(name="sas-log.*|other", labelSelector="workload.sas.com/class=stateless"),
         "deletion.yaml": deletion,
+        "relabel.yaml": {
+            **transformer("/metadata/labels/app.kubernetes.io~1name", "other"),
+            "target": {"labelSelector": "app.kubernetes.io/name=sas-readiness"},
+        },
     }
     for name, content in files.items():
         named = {**content, "metadata": {"name": name}} if isinstance(content, dict) else content

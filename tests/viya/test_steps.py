@@ -97,3 +97,5 @@ def test_a_failed_update_says_to_deploy_again_and_its_bundle_has_the_operators_s
     )
     assert [name for name in files if name.startswith("operator/sas-deployment-operator-")]
     assert "canary" not in "".join(files.values())
+    assert "no luck" in viya.perform(STEPS["status"]).table
+    assert viya.perform(INSTALL).ok().warnings == []

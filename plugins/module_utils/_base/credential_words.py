@@ -14,7 +14,7 @@ from urllib.parse import unquote
 MASK = "[hidden]"
 
 # How the name of a credential ends; and the words that make it one wherever they stand, as in API_KEY_STRIPE.
-_ENDING = r"(?:pass(?:w\w{0,30}|phrase|code)?|pwd?|secret|token|auth|key|credential|creds|salt|dsn|cookie)s?"
+_ENDING = r"(?:pass(?:w\w{0,30}|phrase|code)?|pwd?|secret|token|auth(?:tok)?|key|credential|creds|salt|dsn|cookie)s?"
 _ENDS_SO = re.compile(
     rf"(?i){_ENDING}(?:[_.-]?(?:base64|b64|data|value|\d{{1,3}}))?$|^securejson|^userlist|authorization$"
 )
@@ -41,6 +41,7 @@ _WITHOUT_A_SIGN = re.compile(  # as in redis.conf and netrc. In prose, a plain w
 _FURTHER = re.compile(
     r"""(?im)(?:pass(?:word|wd)?|secret|token|identified by)["']?[ ,]+(?:value=)?["']([^"'\n]+)|"""  # SQL, PHP, XML
     r"""name: *["']?\w*(?:password|secret|token|_key)["']?\s+value: *["']?([^"'\n]+)|"""  # an env entry as text
+    r"""<name>[\w.-]*(?:password|secret|token|[._]key)</name>\s*<value>([^<\n]+)|"""  # Hadoop's XML
     r"""^[ -]*[\w.-]*pass(?:word|wd|phrase) *[:=] *([^|>"'\n][^\n]*)|"""  # a phrase
     r"""(?<![\w-])(?:-u|--user) +[^\s:]+:(\S+)"""
 )

@@ -83,7 +83,7 @@ CHECKS = (
     Check(site_checks.TARGETS, VIYA, order_checks.targets),
     Check(site_checks.SITE_DEFAULT_CHECK, VIYA, order_checks.site_default),
     Check("inputs.identities", VIYA, identity_checks.identities, once=True),
-    Check("inputs.other_sites", VIYA, fleet_checks.other_sites, once=True),
+    Check(fleet_checks.CHECK, VIYA, fleet_checks.other_sites, once=True),
     Check("inputs.certificate", VIYA, certificate_checks.ingress_certificate),
     Check("inputs.trusted_cas", VIYA, certificate_checks.trusted_authorities),
     Check("inputs.fqdn", VIYA, network_checks.host_name),

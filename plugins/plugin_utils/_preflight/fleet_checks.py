@@ -12,6 +12,8 @@ from .._settings.model import Settings
 from .._settings.table import SERVERS
 from .view import SiteView
 
+CHECK = "inputs.other_sites"
+
 
 def other_sites(site: SiteView) -> list[Finding]:
     own = site.settings
@@ -26,10 +28,16 @@ def _clashes(own: Settings) -> Iterator[Finding]:
     for name, other in own.others.items():
         if isinstance(other, ConvoyError):
             yield unknown(f"It could not be compared with the site {name}: {other.problem}", other.next_step)
-        elif other.NAMESPACE and _place(other) != _place(own):
+        elif other.NAMESPACE and _place(other) == _place(own):
+            if other.V4_CFG_INGRESS_FQDN and _exclusive(own) != _exclusive(other):
+                problem = (
+                    f"The site {name} is in the namespace {own.NAMESPACE} of this cluster too, with other settings."
+                )
+                yield waivable(failure(problem, "Give each its own NAMESPACE or KUBECONFIG."), CHECK)
+        elif other.NAMESPACE:
             for what, variable in sorted(_exclusive(own) & _exclusive(other)):
                 problem = f"The site {name} has {what} too, and two Viyas cannot share that."
-                yield waivable(failure(problem, f"Give each its own {variable}."), "inputs.other_sites")
+                yield waivable(failure(problem, f"Give each its own {variable}."), CHECK)
 
 
 def _place(settings: Settings) -> tuple[str, str]:

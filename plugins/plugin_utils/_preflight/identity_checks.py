@@ -57,7 +57,7 @@ def _properties(content: Object) -> dict[str, str]:
     for service in ("application", "identities"):
         tree = dig(content, "config", service)
         for path in leaves(tree) if isinstance(tree, dict) else ():
-            if (value := paths.get(tree, path)) not in (None, {}, []):
+            if (value := paths.get(tree, path)) not in (None, "", "~", "null", {}, []):
                 flat[".".join(map(str, path))] = str(value)
     return {
         name: value if name.endswith("password") else _REFERENCE.sub(lambda match: flat.get(match[1], match[0]), value)
@@ -120,9 +120,12 @@ class _Directory:
         server = ldap3.Server(address, port, is_ldaps, get_info=ldap3.NONE, tls=tls, connect_timeout=PROBE_SECONDS)
         # A referral would take the password to another host.
         options = {"auto_referrals": False, "read_only": True, "receive_timeout": 10, "check_names": False}
-        connection = ldap3.Connection(server, user or None, password or None, **options)
+        # As bytes, since ldap3 would normalise a text, and Viya does not.
+        connection = ldap3.Connection(server, user or None, password.encode() or None, **options)
+        is_open = False
         try:
             connection.open()
+            is_open = True
             if starts_tls and not connection.start_tls(read_server_info=False):
                 yield self._without_start_tls()
                 return
@@ -133,8 +136,9 @@ class _Directory:
             elif isinstance(error, LDAPStartTLSError):
                 yield self._without_start_tls()
             else:
+                hint = "If that port is for TLS, write ldaps://." if is_open and not is_ldaps else ""
                 said = one_line(str(connection.last_error or error))
-                yield unknown(f"{self._name} could not be checked from this host: {said}.", out_of_reach)
+                yield unknown(f"{self._name} could not be checked from this host: {said}.", hint or out_of_reach)
         finally:
             with contextlib.suppress(LDAPException, OSError):
                 connection.unbind()

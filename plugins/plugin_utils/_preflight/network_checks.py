@@ -131,7 +131,9 @@ def databases(site: SiteView) -> Iterator[Finding]:
             elif not server["ssl_enforcement_enabled"] and _DEMANDS_TLS.search(said):
                 yield failure(f"{name} refuses this login without TLS.", "Set ssl_enforcement_enabled: true.")
             else:
-                yield unknown(f"{name} could not be looked for. {error}", f"Check fqdn and server_port. {_PROBES}")
+                yield unknown(
+                    f"{name} could not be looked for. {error.problem}", f"Check fqdn and server_port. {_PROBES}"
+                )
         else:
             yield passed(f"{name} exists.")
 

@@ -1,4 +1,4 @@
-"""Every variable that the roles read: those of viya4-deployment, and our own. docs/reference/variables.md is made from this."""
+"""Every variable that the roles read: viya4-deployment's, and ours. docs/reference/variables.md is made from this."""
 
 from __future__ import annotations
 

@@ -98,17 +98,25 @@ class Survey:
         if installed.is_stopped(self._cluster, self._namespace):
             error = readiness.stopped(self._settings)
             return {"state": "stopped", "causes": []}, [warning(error.problem, error.next_step)]
-        by_operator = [("The SASDeployment", Input(namespace=self._namespace), [SAS_DEPLOYMENT])]
+        essentials = list(readiness.essentials(self._run))
         causes: dict[str, Object] = {}
         doubts = []
-        for what, given, kinds in (*(by_operator if self._sas_deployments else ()), *readiness.essentials(self._run)):
+        try:
+            if self._sas_deployments:
+                essentials.insert(0, ("The SASDeployment", Input(namespace=self._namespace), [SAS_DEPLOYMENT]))
+        except ApiError as error:
+            doubts.append(unknown(f"The SASDeployment could not be read: {error}", "Grant this user that right."))
+        for what, given, kinds in essentials:
             try:
                 report = self._run.wait(what, given, _LOOK_ONCE, kinds)
                 causes |= {cause.text: cause_record(cause) for cause in report.causes if cause.text not in causes}
             except BatchFailed as refusal:
                 doubts.append(unknown(one_line(str(refusal))))
         state = "not ready" if causes else "unknown" if doubts else "ready"
-        found = [failure(cause["cause"], cause.get("next_step", "")) for cause in list(causes.values())[:_CAUSES_TOLD]]
+        found = [
+            failure(" ".join([cause["cause"], *cause.get("log", ())[-3:]]), cause.get("next_step", ""))
+            for cause in list(causes.values())[:_CAUSES_TOLD]
+        ]
         if len(causes) > _CAUSES_TOLD:
             found.append(failure(f"And {count(len(causes) - _CAUSES_TOLD, 'more cause')}.", "The report has them all."))
         with contextlib.suppress(ConvoyError):

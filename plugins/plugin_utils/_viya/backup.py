@@ -94,7 +94,7 @@ def take(run: Run, deadline: Deadline) -> Object:
             raise ConvoyError(
                 f"The backup {backup_id} is not known to be stored: it has {key}={labels[key]}.", read_log
             )
-    run.notes.append(f"The backup {backup_id} is complete.")
+    run.note_at_once(f"The backup {backup_id} is complete.")  # an update that fails after it leaves no notes
     return {"backup_id": backup_id, "job": name}
 
 

@@ -57,6 +57,11 @@ _KINDS = {
     ("postgres-operator.crunchydata.com", "PostgresCluster"): _Watched(_SPEC, _BY_ITS_OPERATOR),
     ("opendistro.sas.com", "OpenDistroCluster"): _Watched(_SPEC, _BY_ITS_OPERATOR),
 }
+# Of these, only a deletion by SAS's tools is told. Our own pruning has its plan.
+_ONLY_PRUNED = (
+    *("ConfigMap", "Secret", "PodTemplate", "NetworkPolicy.networking.k8s.io"),
+    *("PodDisruptionBudget.policy", "HorizontalPodAutoscaler.autoscaling"),
+)
 _ADVICE = {
     _REPLACED: "Kubernetes will refuse the change, so undo it, or delete the object first.",
     balancers.MOVES: balancers.AFTER_A_MOVE,
@@ -143,6 +148,13 @@ class _Forecast:
                     leaving.append(live)
             for found in self._cluster.workers.map(functools.partial(self._compare, resource, watched), pairs):
                 yield from found
+        stems = {(kind, installed.stem_of(name)) for kind, name in built}
+        for kind in _ONLY_PRUNED if self._method != "apply" else ():
+            resource = self._cluster.discovery.find_anywhere(kind)
+            query = {"labelSelector": f"sas.com/admin=namespace,{installed.VIYA_LABEL}"}
+            for live in reads.list_all(self._cluster.client, resource, self._namespace, query) if resource else ():
+                if (kind, installed.stem_of(live["metadata"]["name"])) not in stems and self._is_pruned(live):
+                    leaving.append(live)
         rulings = rule_on(self._cluster, Circumstances(), leaving) if self._method == "apply" else {}
         for live in leaving:  # SAS's tools ask no rule of ours
             is_spared = ref_of(live) in rulings and rulings[ref_of(live)].keep

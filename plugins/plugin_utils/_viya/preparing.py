@@ -137,4 +137,4 @@ def _write(run: Run, files: dict[str, bytes], parts: list[str], programs: tuple[
         return
     if not run.check_mode:
         deploy_folder.replace(run.settings.deploy_dir, files, programs, parts)
-    run.did(f"{run.settings.deploy_dir}: new {some(parts)}.")
+    run.did(f"{run.settings.deploy_dir}{' would get' if run.check_mode else ':'} new {some(parts)}.")

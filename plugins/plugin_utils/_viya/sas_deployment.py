@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...module_utils._base.deadline import Deadline
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import Object, dig, merge, new_object
@@ -96,7 +98,8 @@ def deploy(run: Run, objects: list[Object], live: Object | None, deadline: Deadl
         nudge = new_object(
             wanted["apiVersion"], wanted["kind"], wanted["metadata"]["name"], {"annotations": annotations}
         )
-        run.patch("A new run of the operator", [nudge], namespace, limits(run, deadline))
+        quiet = replace(run, warnings=[])  # that the operator writes its checksum back is just what is meant
+        quiet.patch("A new run of the operator", [nudge], namespace, limits(run, deadline))
     run.apply("The SASDeployment", [wanted], namespace, limits(run, deadline), _TAKING)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
@@ -22,7 +22,8 @@ from .planning import ViyaPlan
 from .side_files import SITE_DEFAULT, site_default
 
 PLACEHOLDERS, TARGETS, SITE_DEFAULT_CHECK = "inputs.placeholders", "inputs.targets", "inputs.sitedefault"
-PLACEHOLDER = re.compile(r"(?<![$\w])\{\{ *[A-Z][A-Z0-9]*([-_][A-Z0-9]+)* *\}\}")  # not a template of Go or Jinja
+# Such as {{ NFS-SERVER }}, and not a template of Go or Jinja.
+PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *([A-Z][A-Z0-9]*([-_ ][A-Za-z0-9]+)*|[a-z]+(-[a-z]+)+) *\}\}")
 _COMMENT = re.compile(r"(^|\s)#.*")
 # After such a patch, the build no longer has the object as the target has found it.
 _CHANGES_IDENTITY = re.compile(r"\$patch\"?: *\"?delete|/metadata/(name|namespace)\b")
@@ -48,12 +49,16 @@ def placeholders(settings: Settings) -> Iterator[Finding]:
 
 def read_site_default(settings: Settings) -> Object:
     name = _site_default_name(settings)
-    documents = read_documents(files.decode(site_default(settings), name), name)
+    text = files.decode(site_default(settings), name)
+    documents = read_documents(text, name, lambda text, tag, unquoted: text)  # a password may look like a number
     content = documents[0].value if documents else {}
+    indent = "Begin it with one `config:`, and indent the rest below that."
     if len(documents) > 1 or not isinstance(content, dict):
-        raise ConvoyError(
-            f"{name} is not one YAML mapping.", "Begin it with `config:`, and indent the rest below that."
-        )
+        raise ConvoyError(f"{name} is not one YAML mapping.", indent)
+    if len(re.findall(r"(?m)^config *:", text)) > 1:
+        raise ConvoyError(f"{name} has `config:` twice, and only one would count.", indent)
+    if stray := [key for key in map(str, content) if key == "application" or key.startswith("sas.")]:
+        raise ConvoyError(f"{name} has {some(stray)} outside of `config:`, where it has no effect.", indent)
     return content
 
 
@@ -73,7 +78,7 @@ def _site_default_name(settings: Settings) -> str:
 def idle_transformers(plan: ViyaPlan) -> Iterator[Finding]:
     """A file that does nothing at all fails. Of SAS's examples, a part is often for a product that the order lacks."""
     for path in filter(is_yaml, plan.composed.users):
-        patches = list(_patches(plan.composed.users[path], path))
+        patches = list(_patches(plan.composed.users, path))
         idle = [
             target
             for target, patch in patches
@@ -86,18 +91,22 @@ def idle_transformers(plan: ViyaPlan) -> Iterator[Finding]:
         if len(idle) < len(patches):
             yield warning(problem, "Correct or remove that patch.")._replace(id=TARGETS)
         else:
-            yield waivable(failure(problem, "Correct the target, or remove the file, which does nothing."), TARGETS)
+            yield waivable(failure(problem, "Correct the target, or remove the file if it is not needed."), TARGETS)
 
 
-def _patches(data: bytes, path: str) -> Iterator[tuple[Object, str]]:
-    """Each target, with the text of its patch if that stands there."""
+def _patches(own: Mapping[str, bytes], path: str) -> Iterator[tuple[Object, str]]:
+    """Each target, with the text of its patch."""
     with contextlib.suppress(ConvoyError):  # a generator's input need not be YAML
-        for document, _line in read_documents(data.decode(), path):
+        for document, _line in read_documents(own[path].decode(), path):
             is_kustomization = posixpath.basename(path) in KUSTOMIZATIONS
             if is_kustomization or dig(document, "apiVersion") == "builtin":
                 holders = [document, *entries(document, "patches"), *entries(document, "patchesJson6902")]
                 for holder in (one for one in holders if isinstance(dig(one, "target"), dict)):
-                    yield holder["target"], str(holder.get("patch") or holder.get("jsonOp") or "")
+                    named = posixpath.basename(str(holder.get("path")))
+                    beside = (
+                        text.decode(errors="replace") for other, text in own.items() if other.endswith(f"/{named}")
+                    )
+                    yield holder["target"], str(holder.get("patch") or holder.get("jsonOp") or "".join(beside))
 
 
 def _selects(target: Object, obj: Object, patch: str) -> bool:
@@ -108,6 +117,7 @@ def _selects(target: Object, obj: Object, patch: str) -> bool:
         "group": [group],
         "version": [version],
         "kind": [obj["kind"]],
+        "namespace": [meta.get("namespace") or "default", "default"],
         "name": [meta["name"], stem_of(meta["name"])],
     }
     try:
@@ -115,7 +125,8 @@ def _selects(target: Object, obj: Object, patch: str) -> bool:
             if target.get(key) and not any(re.fullmatch(str(target[key]), name) for name in names):
                 return False
         for key, field in (("labelSelector", "labels"), ("annotationSelector", "annotations")):
-            is_judged = target.get(key) and not re.search(f'"?op"?: *"?(replace|remove)[^/]*/metadata/{field}', patch)
+            keys = re.findall(r"(?:^|,)[ !]*([\w./-]+)", re.sub(r"\(.*?\)", "", str(target.get(key) or "")))
+            is_judged = keys and not any(name in patch.replace("~1", "/") for name in keys)  # the patch may change it
             if is_judged and not Selector([str(target[key])]).matches({"metadata": {"labels": meta.get(field) or {}}}):
                 return False
     except (re.error, ConvoyError):  # kustomize has understood it, and we do not

@@ -96,7 +96,7 @@ def test_failed_step_is_the_result_and_ends_the_role_even_if_errors_are_ignored(
 def test_playbook_and_vars_files_of_the_manual(own_cluster, tmp_path):
     playbooks = Playbooks(tmp_path, own_cluster)
     for name, text in {**manual.files("steps"), **manual.files("viya")}.items():
-        playbooks.write(name, text)
+        playbooks.write(f"lab/viya/{name}" if name.startswith("site-config") else name, text)
     shutil.copy(tmp_path / "small.yaml", tmp_path / "vars.yaml")
     here = [f"-eBASE_DIR={tmp_path}", "-epreflight_skip=inputs.fqdn,inputs.postgres_ca,inputs.database,eks"]
     with stage(own_cluster.api, playbooks.env) as staged:
@@ -104,9 +104,10 @@ def test_playbook_and_vars_files_of_the_manual(own_cluster, tmp_path):
         own = ["ansible-playbook", "own.yml", *here, f"-eviya_orders_url={staged['STAGE_ORDERS']}"]
         own += ["-epreflight_waive=cluster", "-eV4_CFG_INGRESS_TYPE=ingress"]  # this cluster has no baseline
         assert "would be deployed" in playbooks.command(*own, "--check", env=login).ok()
-        assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == [".ansible"]
+        assert [path.name for path in (tmp_path / "lab/viya").iterdir()] == ["site-config"]
         output = playbooks.command(*own, "-vvv", env=login).ok()
     assert ("is ready" in output, LOGIN["V4_CFG_APIM_CLIENT_SECRET"] in output) == (True, False)
+    assert "extra-product" in (tmp_path / "lab/viya/site.yaml").read_text()
     assert (tmp_path / "images.txt").read_text().split() == ["busybox:1"]
 
     for path, name in zip(

@@ -76,7 +76,7 @@ def test_the_answer_of_the_design():
 def test_unknown_release_warns_and_a_row_settles_it(name):
     answer, warned = ask(name, kubernetes="1.35")
     assert (answer["supported"], answer["min"]) == (None, None)
-    assert f"table=[{{cadence: {name.split()[0]}, version: '{name.split()[1]}'" in warned
+    assert f"viya_cadences: [{{cadence: {name.split()[0]}, version: '{name.split()[1]}'" in warned
     row = dict(zip(("cadence", "version"), name.split(), strict=True), min="1.34", max=1.4)
     assert ask(name, kubernetes="1.40", table=[row])[0]["supported"] is True
 

@@ -28,7 +28,7 @@ from . import (
 from .assets import TOP
 from .download import Order
 from .installed import ViyaBuild
-from .planning import plan_for
+from .planning import SITE_FILE, plan_for
 from .present import Present, look, look_closely
 
 _DOWNLOADS = "downloads"  # of check mode, in the play's private folder
@@ -80,7 +80,9 @@ def build(run: Run) -> Object:
     if present.has_viya:
         run.announce(forecast.changes(run, plan, present))
     programs = tuple(f"{TOP}/{path}" for path in found.assets.programs)
-    _write(run, plan.files, deploy_folder.outdated(settings.deploy_dir, plan.files), programs)
+    outdated = deploy_folder.outdated(settings.deploy_dir, plan.files)
+    is_only_to_read = outdated == [SITE_FILE] and settings.viya_method != "apply"  # as in another tool's folder
+    _write(run.aside(run.check_mode) if is_only_to_read else run, plan.files, outdated, programs)
     handover.leave(run, plan, as_read)
     deploying_time.reset(run)
     if not settings.DEPLOY:

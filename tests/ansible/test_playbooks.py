@@ -226,9 +226,15 @@ def test_secrets_stay_out_of_the_most_verbose_output(space, playbooks):
     playbooks.write("broken.yaml", f"{{kind: Secret, metadata: {{name: s}}, stringData: {{password: {CANARY}: }}}}")
     playbooks.write("broken.j2", f"kind: Secret\nstringData: {{a: {CANARY}, b: {{{{ undefined_one }}}}}}")
     playbooks.write("syntax.j2", f"kind: Secret\nstringData: {{a: {CANARY}, b: {{{{ $x }}}}}}")
-    variables = playbooks.write("vars.json", {"inline": o.secret(password=CANARY), "config": space.cluster.config()})
+    playbooks.write("type.j2", f"kind: Secret\nstringData: {{a: {CANARY}, b: {{{{ 1 + [] }}}}}}")
+    for name in ("unset", "wrong"):
+        playbooks.write(f"{name}.j2", f"kind: Secret\nstringData: {{{{ {name} }}}}")
+    nested = {"unset": {"a": CANARY, "b": "{{ undefined_one }}"}, "wrong": {"a": CANARY, "b": "{{ 1 + [] }}"}}
+    given = {"inline": o.secret(password=CANARY), "config": space.cluster.config(), **nested}
+    variables = playbooks.write("vars.json", given)
     good = {APPLY: {"definition": "{{ inline }}", "kubeconfig": "{{ config }}", "namespace": space.name}}
-    bad = [{"src": "broken.yaml"}, {"template": "broken.j2"}, {"template": "syntax.j2"}, {"src": "{{ inline }}"}]
+    bad = [{"src": "broken.yaml"}, {"src": "{{ inline }}"}]
+    bad += [{"template": f"{name}.j2"} for name in ("broken", "syntax", "type", *nested)]
     tasks = [good, {**good, "async": 60, "poll": 1}, *({APPLY: args, "ignore_errors": True} for args in bad)]
     output = playbooks.play(tasks, "-vvvvv", "--diff", "-e", f"@{variables}").ok()
     assert "password" in output

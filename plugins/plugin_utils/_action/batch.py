@@ -14,7 +14,7 @@ from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._cluster import kubeconfig
 from ...module_utils._engine import Source, as_plain, check_entry, is_url, read_path
-from . import inherited, private_api, templates
+from . import cores, inherited, private_api, templates
 from .base import Arguments, ConvoyAction
 
 
@@ -97,7 +97,7 @@ class ClusterAction(ConvoyAction):
             except AnsibleError as error:
                 raise ConvoyError(
                     "The play's module_defaults for kubernetes.core choose the cluster, and cannot be evaluated: "
-                    f"{error.message}",
+                    f"{cores.why_not_evaluated(error)}.",
                     "Correct them.",
                 ) from None
             if self.is_renamed and (names := inherited.left_behind(defaults, self.spec, args)):

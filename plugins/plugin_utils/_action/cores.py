@@ -6,18 +6,22 @@ Ansible itself marks a task's result and a lookup's. What we hand to a templar, 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import ansible.template
+from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.template import Templar
 from ansible.utils import unsafe_proxy
 
+from ...module_utils._base.words import one_line
 from .private_api import attribute, of_module
 
 HAS_TAGS = hasattr(ansible.template, "trust_as_template")
 PRINTS_MESSAGES = HAS_TAGS  # of a failed task, as lines. An older core has it only inside the JSON of the result
+_UNDEFINED = re.compile(r"'\w+' is undefined|'[\w. ]+' has no attribute '[^']*'|[\w.]+ object has no element \w+")
 
 
 class _Template(str):
@@ -45,6 +49,16 @@ def as_text(templar: Templar, template: str, **options: Any) -> Any:
     """An older core would make a list or a mapping of any text that looks like one, such as the password `[1]`."""
     options |= {} if HAS_TAGS else {"convert_data": False}
     return templar.template(template, **options)
+
+
+def why_not_evaluated(error: BaseException) -> str:
+    """An older core quotes the whole template, and each variable on the way, with any secret that stands in them."""
+    if not HAS_TAGS:
+        if undefined := _UNDEFINED.findall(str(error)):
+            return str(undefined[-1])
+        while isinstance(error, AnsibleError) and (inner := getattr(error, "orig_exc", None) or error.__context__):
+            error = inner
+    return one_line(getattr(error, "message", None) or str(error)).rstrip(".")
 
 
 def as_native(value: Any) -> Any:

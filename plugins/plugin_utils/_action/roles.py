@@ -16,7 +16,6 @@ from ansible.utils.display import Display
 from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.invocation import invoke
-from ...module_utils._base.words import one_line
 from ...module_utils._cluster import kubeconfig
 from .._runs import Run, Step
 from .._settings.model import Settings
@@ -155,9 +154,7 @@ class RoleAction(ClusterAction):
         try:
             return _evaluated(self._templar, value, secret)
         except AnsibleError as error:
-            raise ConvoyError(
-                "it is not a valid reference" if secret else one_line(error.message).rstrip(".")
-            ) from None
+            raise ConvoyError("it is not a valid reference" if secret else cores.why_not_evaluated(error)) from None
 
     def _render(
         self, text: str, secret: bool, own: dict[str, Any], variables: dict[str, Any], given: Mapping[str, Any]
@@ -168,7 +165,7 @@ class RoleAction(ClusterAction):
         try:
             return _evaluated(templar, cores.as_template(str(text)), secret)
         except AnsibleError as error:
-            raise ConvoyError(one_line(error.message).rstrip(".")) from None
+            raise ConvoyError(cores.why_not_evaluated(error)) from None
 
 
 def _evaluated(templar: Templar, value: Any, secret: bool) -> Any:

@@ -11,7 +11,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.template import Templar
 
 from ...module_utils._base.errors import ConvoyError
-from ...module_utils._base.words import did_you_mean, one_line, type_name
+from ...module_utils._base.words import did_you_mean, type_name
 from ...module_utils._engine import Source
 from . import cores
 
@@ -32,9 +32,8 @@ def render(option: Any, templar: Templar, task_vars: dict[str, Any], read: Calla
             # The comment keeps a template that is one expression from being returned as a Python value.
             result = cores.as_text(own, cores.as_template(text + "\n#"), escape_backslashes=False, overrides=overrides)
         except (AnsibleError, TypeError, ValueError) as error:
-            said = one_line(getattr(error, "message", None) or str(error)).rstrip(".")
             raise ConvoyError(
-                f"The template {name} cannot be rendered: {said}.",
+                f"The template {name} cannot be rendered: {cores.why_not_evaluated(error)}.",
                 "Correct it; if its braces are not Jinja, give it as src, or set variable_start_string.",
             ) from None
         output = str(cores.as_native(result)).removesuffix("#")

@@ -40,8 +40,8 @@ ENTRY = {
         "file C(CONFIG).",
         "They are listed here and not under C(main), since Ansible would evaluate them there before each run, even "
         "those that it does not use.",
-        "The role converts and checks each value itself, and takes more forms than Ansible would; so what is not "
-        "text has the type C(raw).",
+        "The role converts and checks each value itself, and takes more forms than Ansible would, null among them; "
+        "so each has the type C(raw). It is text unless its description says otherwise.",
     ],
 }
 KINDS = {"bool": "True or false", "int": "A whole number", "list": "A list", "cidrs": "A list", "dict": "A mapping"}
@@ -105,7 +105,7 @@ def _option(row):
         filter(None, [_code(_meaning(row, "V({})")), KINDS.get(row.type.replace("annotations", "dict"))])
     )
     default = {"default": row.default} if _default(row) else {}
-    return {"description": f"{meaning}.", "type": "str" if row.is_text else "raw", **default}
+    return {"description": f"{meaning}.", "type": "raw", **default}
 
 
 def _role(path):

@@ -95,8 +95,8 @@ argument_specs:
         file C(CONFIG).
       - They are listed here and not under C(main), since Ansible would evaluate them there before each run, even
         those that it does not use.
-      - The role converts and checks each value itself, and takes more forms than Ansible would; so what is not text
-        has the type C(raw).
+      - The role converts and checks each value itself, and takes more forms than Ansible would, null among them;
+        so each has the type C(raw). It is text unless its description says otherwise.
       - These hold secrets, and so are not among the options.
       - C(V4_CFG_CR_USER). The registry's user; by default the assets'.
       - C(V4_CFG_CR_PASSWORD). The registry's password.
@@ -111,41 +111,41 @@ argument_specs:
     options:
       CONFIG:
         description: The vars file; may be vaulted.
-        type: str
+        type: raw
       TFSTATE:
         description: Terraform's state; may be vaulted.
-        type: str
+        type: raw
       KUBECONFIG:
         description: The kubeconfig; by default the state's, or else the environment's.
-        type: str
+        type: raw
       BASE_DIR:
         description: Holds the deploy folders.
-        type: str
+        type: raw
         default: '~'
       PROVIDER:
         description: The cloud. One of V(aws), V(azure), V(gcp), V(custom).
-        type: str
+        type: raw
         default: custom
       CLUSTER_NAME:
         description: The cluster's name, and its folder; by default that of the kubeconfig's cluster.
-        type: str
+        type: raw
       LOADBALANCER_SOURCE_RANGES:
         description: Who may reach the load balancers; by default everyone. A list.
         type: raw
       V4_CFG_CADENCE_NAME:
         description: Viya's cadence; by default the assets', or else lts. One of V(lts), V(stable), V(fast).
-        type: str
+        type: raw
       V4_CFG_CADENCE_VERSION:
         description: Viya's version, such as 2026.03; by default the assets'.
-        type: str
+        type: raw
       V4_CFG_INGRESS_TYPE:
         description: What routes requests to Viya; V(ingress) is ingress-nginx. One of V(contour), V(ingress), V(route),
           V(istio).
-        type: str
+        type: raw
         default: contour
       V4_CFG_TLS_GENERATOR:
         description: What issues certificates. One of V(openssl), V(cert-manager).
-        type: str
+        type: raw
         default: openssl
       V4_CFG_MANAGE_STORAGE:
         description: Whether to create storage drivers, classes and shared folders. True or false.
@@ -153,10 +153,10 @@ argument_specs:
         default: true
       V4_CFG_RWX_FILESTORE_ENDPOINT:
         description: The NFS server.
-        type: str
+        type: raw
       V4_CFG_RWX_FILESTORE_PATH:
         description: The export on the NFS server.
-        type: str
+        type: raw
         default: /export
       V4_CFG_MULTI_ZONE_ENABLED:
         description: Whether to spread over zones. True or false.
@@ -164,7 +164,7 @@ argument_specs:
         default: false
       kube_context:
         description: The kubeconfig's context; by default its current one.
-        type: str
+        type: raw
       viya_cadences:
         description: Your own rows for the table of releases, as for version_compat. A list.
         type: raw
@@ -176,14 +176,14 @@ argument_specs:
         type: raw
       preflight_kubernetes_version:
         description: A planned version to judge, in place of the live one.
-        type: str
+        type: raw
       preflight_probes:
         description: Whether to run the live probes, which create Pods and claims. True or false.
         type: raw
         default: false
       preflight_probe_image:
         description: The image of the live probes; it needs busybox's nc.
-        type: str
+        type: raw
         default: busybox:1
       preflight_probe_timeout:
         description: Seconds that the live probes may take. A whole number.
@@ -191,16 +191,16 @@ argument_specs:
         default: 90
       preflight_report_dir:
         description: Where to write preflight.json and preflight.html.
-        type: str
+        type: raw
       TFVARS:
         description: The tfvars of viya4-iac-aws, for the EKS network checks.
-        type: str
+        type: raw
       eks_cluster_name:
         description: An EKS cluster whose network to check; in the preflight, by default CLUSTER_NAME.
-        type: str
+        type: raw
       eks_vpc_id:
         description: A VPC to check for EKS, in place of a cluster or TFVARS.
-        type: str
+        type: raw
       eks_subnet_ids:
         description: The subnets for nodes in eks_vpc_id. A list.
         type: raw
@@ -209,25 +209,25 @@ argument_specs:
         type: raw
       eks_region:
         description: The AWS region of the EKS network checks.
-        type: str
+        type: raw
       eks_egress:
         description: Overrides what the routes say of the nodes' way out. One of V(auto), V(available), V(none).
-        type: str
+        type: raw
         default: auto
       NAMESPACE:
         description: Viya's namespace.
-        type: str
+        type: raw
       DEPLOY:
         description: With false, the files are written and no cluster is touched. True or false.
         type: raw
         default: true
       DEPLOY_DIR:
         description: The deploy folder; by default BASE_DIR/CLUSTER_NAME/NAMESPACE.
-        type: str
+        type: raw
       viya_method:
         description: What deploys Viya; by default as V4_DEPLOYMENT_OPERATOR_ENABLED says. One of V(operator), V(orchestration),
           V(apply).
-        type: str
+        type: raw
       viya_deployment_annotations:
         description: Annotations for the SASDeployment. A mapping.
         type: raw
@@ -237,7 +237,7 @@ argument_specs:
       viya_load_balancer_mode:
         description: The mode of the CAS, SAS/CONNECT and Consul load balancers; by default as they are, or as the
           ingress. One of V(public), V(private).
-        type: str
+        type: raw
       viya_wait_timeout:
         description: Seconds until Viya must be ready. A whole number.
         type: raw
@@ -259,154 +259,154 @@ argument_specs:
         default: true
       V4_DEPLOYMENT_OPERATOR_SCOPE:
         description: What the operator watches. One of V(cluster), V(namespace).
-        type: str
+        type: raw
         default: cluster
       V4_DEPLOYMENT_OPERATOR_NAMESPACE:
         description: Where a cluster-wide operator runs.
-        type: str
+        type: raw
         default: sasoperator
       V4_DEPLOYMENT_OPERATOR_CRB:
         description: The operator's ClusterRoleBinding; by default sasoperator, or sasoperator-NAMESPACE.
-        type: str
+        type: raw
       V4_CFG_BELOW_THE_LINE:
         description: Makes sas-orchestration deploy from the local assets. True or false.
         type: raw
         default: false
       ORCHESTRATION_IMAGE:
         description: The image of sas-orchestration, without the host; by default the assets'.
-        type: str
+        type: raw
       V4_CFG_REPOSITORY_WAREHOUSE:
         description: Another address for SAS's repository warehouse.
-        type: str
+        type: raw
       V4_CFG_CADENCE_RELEASE:
         description: The exact build, or V(latest); by default the one downloaded before.
-        type: str
+        type: raw
       V4_CFG_DEPLOYMENT_ASSETS:
         description: The assets archive; otherwise it is downloaded.
-        type: str
+        type: raw
       V4_CFG_LICENSE:
         description: The licence file; otherwise it is downloaded.
-        type: str
+        type: raw
       V4_CFG_CERTS:
         description: The order's certificates zip; otherwise it is downloaded.
-        type: str
+        type: raw
       V4_CFG_CR_URL:
         description: The image registry; any other host is a mirror.
-        type: str
+        type: raw
         default: https://cr.sas.com
       V4_CFG_CR_HOST:
         description: What image names start with; by default from V4_CFG_CR_URL.
-        type: str
+        type: raw
       V4_CFG_INGRESS_FQDN:
         description: Viya's host name.
-        type: str
+        type: raw
       V4_CFG_DEPLOYMENT_URL_PREFIX:
         description: How Viya's URL starts; by default https://, or http:// without TLS.
-        type: str
+        type: raw
       V4_CFG_DEPLOYMENT_URL_PORT:
         description: The port in Viya's URL; by default :443, or :80 without TLS.
-        type: str
+        type: raw
       V4_CFG_TLS_MODE:
         description: How far TLS goes. One of V(full-stack), V(front-door), V(ingress-only), V(disabled).
-        type: str
+        type: raw
         default: front-door
       V4_CFG_TLS_CERT:
         description: Your own certificate for the ingress.
-        type: str
+        type: raw
       V4_CFG_TLS_KEY:
         description: The key of V4_CFG_TLS_CERT.
-        type: str
+        type: raw
       V4_CFG_TLS_TRUSTED_CA_CERTS:
         description: A file or a folder of CA certificates for Viya to trust.
-        type: str
+        type: raw
       V4_CFG_TLS_DURATION:
         description: Hours that a generated certificate lasts; by default 17531. A whole number.
         type: raw
       V4_CFG_TLS_ADDITIONAL_SAN_DNS:
         description: Further names in a generated certificate, with spaces between.
-        type: str
+        type: raw
       V4_CFG_TLS_ADDITIONAL_SAN_IP:
         description: Further addresses in a generated certificate.
-        type: str
+        type: raw
       V4_CFG_CM_CERTIFICATE_DURATION:
         description: Older name of V4_CFG_TLS_DURATION. A whole number.
         type: raw
         default: 17531
       V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_DNS:
         description: Older name of V4_CFG_TLS_ADDITIONAL_SAN_DNS.
-        type: str
+        type: raw
       V4_CFG_CM_CERTIFICATE_ADDITIONAL_SAN_IP:
         description: Older name of V4_CFG_TLS_ADDITIONAL_SAN_IP.
-        type: str
+        type: raw
       V4_CFG_STORAGECLASS:
         description: The ReadWriteMany class.
-        type: str
+        type: raw
         default: sas
       V4_CFG_RABBITMQ_STORAGECLASS:
         description: RabbitMQ's class; by default the provider's disk class, or V4_CFG_STORAGECLASS.
-        type: str
+        type: raw
       V4_CFG_CRUNCHY_STORAGECLASS:
         description: PostgreSQL's class; by default the provider's disk class, or pg-storage.
-        type: str
+        type: raw
       V4_CFG_RWX_FILESTORE_DATA_PATH:
         description: The shared data folder; by default NAMESPACE/data in the export.
-        type: str
+        type: raw
       V4_CFG_RWX_FILESTORE_HOMES_PATH:
         description: The shared home folders; by default NAMESPACE/homes in the export.
-        type: str
+        type: raw
       JUMP_SVR_HOST:
         description: An SSH host with the share mounted, on which its folders are made.
-        type: str
+        type: raw
       JUMP_SVR_USER:
         description: A user on the jump server who may sudo without a password.
-        type: str
+        type: raw
       JUMP_SVR_PRIVATE_KEY:
         description: The SSH key of JUMP_SVR_USER.
-        type: str
+        type: raw
       JUMP_SVR_RWX_FILESTORE_PATH:
         description: Where the share is mounted on the jump server.
-        type: str
+        type: raw
         default: /viya-share
       folder_owner:
         description: The owner of the share's folders; by default nobody, or nfsnobody.
-        type: str
+        type: raw
       folder_group:
         description: The group of the share's folders; by default nogroup, nfsnobody or nobody.
-        type: str
+        type: raw
       V4_CFG_POSTGRES_TYPE:
         description: Older name of default.internal. One of V(internal), V(external).
-        type: str
+        type: raw
       V4_CFG_POSTGRES_FQDN:
         description: Older name of default.fqdn.
-        type: str
+        type: raw
       V4_CFG_POSTGRES_ADMIN_LOGIN:
         description: Older name of default.admin.
-        type: str
+        type: raw
       V4_CFG_POSTGRES_PORT:
         description: Older name of default.server_port. A whole number.
         type: raw
       V4_CFG_POSTGRES_DATABASE:
         description: Older name of default.database.
-        type: str
+        type: raw
       V4_CFG_POSTGRES_SSL_ENFORCEMENT:
         description: Older name of default.ssl_enforcement_enabled. True or false.
         type: raw
       V4_CFG_POSTGRES_CONNECTION_NAME:
         description: Older name of default.connection_name.
-        type: str
+        type: raw
       V4_CFG_POSTGRES_SERVICE_ACCOUNT:
         description: Older name of default.service_account.
-        type: str
+        type: raw
       V4_CFG_POSTGRES_CLOUD_SQL_PROXY_VERSION:
         description: The Cloud SQL proxy's image tag.
-        type: str
+        type: raw
         default: 1.38.0
       V4_CFG_SITEDEFAULT:
         description: First settings for Viya; copied only if the deploy folder has none.
-        type: str
+        type: raw
       V4_CFG_SSSD:
         description: An sssd.conf for CAS.
-        type: str
+        type: raw
       V4_CFG_EMBEDDED_LDAP_ENABLE:
         description: A throwaway LDAP server with well-known passwords. True or false.
         type: raw
@@ -425,10 +425,10 @@ argument_specs:
         default: true
       V4_CFG_CAS_RAM:
         description: Memory of each CAS node; by default automatic.
-        type: str
+        type: raw
       V4_CFG_CAS_CORES:
         description: CPU of each CAS node; give it with V4_CFG_CAS_RAM.
-        type: str
+        type: raw
       V4_CFG_CAS_WORKER_COUNT:
         description: More than 1 makes CAS distributed. A whole number.
         type: raw
@@ -451,14 +451,14 @@ argument_specs:
         default: false
       V4_CFG_CONNECT_FQDN:
         description: The host name of SAS/CONNECT, for the certificate.
-        type: str
+        type: raw
       V4_WORKLOAD_ORCHESTRATOR_ENABLED:
         description: Whether to run the workload orchestrator. True or false.
         type: raw
         default: true
       V4_CFG_CLUSTER_NODE_POOL_MODE:
         description: The size of the node pools; V(minimal) runs one of everything. One of V(standard), V(minimal).
-        type: str
+        type: raw
         default: standard
       V4_CFG_HA_ENABLED:
         description: More replicas of stateless services. True or false.
@@ -466,10 +466,10 @@ argument_specs:
         default: false
       V4_CFG_VIYA_START_SCHEDULE:
         description: When to start Viya, as for cron.
-        type: str
+        type: raw
       V4_CFG_VIYA_STOP_SCHEDULE:
         description: When to stop Viya, as for cron.
-        type: str
+        type: raw
       V4_CFG_MULTI_ZONE_RABBITMQ_ENABLED:
         description: Whether multi-zone spreads this service. True or false.
         type: raw
@@ -504,7 +504,7 @@ argument_specs:
         default: false
       V4_CFG_STATEFUL_NODEPOOL_LABEL:
         description: The label whose value is V(stateful) on the stateful nodes.
-        type: str
+        type: raw
         default: workload.sas.com/class
       V4MT_ENABLE:
         description: Multi-tenancy, which is refused. True or false.
@@ -512,14 +512,14 @@ argument_specs:
         default: false
       V4_CFG_ORDER_NUMBER:
         description: The number of your SAS order.
-        type: str
+        type: raw
       viya_orders_url:
         description: The Orders API.
-        type: str
+        type: raw
         default: https://api.apiproxy.sas.com
       status_report_dir:
         description: Where to write status-NAME.json, its page, and the overview.
-        type: str
+        type: raw
       status_fail_on:
         description: Ids of findings that fail the play unless they pass, or V(all). A list.
         type: raw
@@ -533,7 +533,7 @@ argument_specs:
         default: 30
       support_bundle_dir:
         description: The folder for the support bundle.
-        type: str
+        type: raw
         default: .
       support_bundle_max_mb:
         description: The most megabytes that a support bundle may hold, unpacked. A whole number.
@@ -541,10 +541,10 @@ argument_specs:
         default: 50
       PROVIDER_ACCOUNT:
         description: The Google Cloud project.
-        type: str
+        type: raw
       V4_CFG_CLOUD_SERVICE_ACCOUNT_NAME:
         description: The account that gcloud uses; by default its current one.
-        type: str
+        type: raw
       V4_CFG_CLOUD_SERVICE_ACCOUNT_AUTH:
         description: The key file of the account that gcloud uses.
-        type: str
+        type: raw

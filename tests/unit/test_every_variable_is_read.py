@@ -28,7 +28,7 @@ EVERYTHING_ON = {
 def named_in_the_source():
     files = [*ROOT.glob("plugins/**/*.py"), *ROOT.glob("roles/*/tasks/*.yml")]
     text = "".join(path.read_text() for path in files if path.name not in NOT_USES)
-    return set(re.findall(r"(?:settings|\bs|self)\.(\w+)", text)) | set(
+    return set(re.findall(r"(?:settings|\bs|self)\.(?=(\w+))", text)) | set(
         re.findall(r'(?:SETTINGS|values)\["(\w+)"\]', text)
     )
 

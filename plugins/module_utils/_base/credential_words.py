@@ -41,10 +41,10 @@ _WITHOUT_A_SIGN = re.compile(  # as in redis.conf and netrc. In prose, a plain w
 _FURTHER = re.compile(
     r"""(?im)(?:pass(?:word|wd)?|secret|token|identified by)["']?[ ,]+(?:value=)?["']([^"'\n]+)|"""  # SQL, PHP, XML
     r"""name: *["']?\w*(?:password|secret|token|_key)["']?\s+value: *["']?([^"'\n]+)|"""  # an env entry as text
-    r"""<name>[\w.-]*(?:password|secret|token|[._]key)</name>\s*<value>([^<\n]+)|"""  # Hadoop's XML
     r"""^[ -]*[\w.-]*pass(?:word|wd|phrase) *[:=] *([^|>"'\n][^\n]*)|"""  # a phrase
     r"""(?<![\w-])(?:-u|--user) +[^\s:]+:(\S+)"""
 )
+_HADOOP = re.compile(r"(?i)(<name>[\w.-]*(?:password|secret|token|[._]key)</name>\s*<value>)([^<\n]+)")  # on two lines
 _IN_URL = re.compile(r"://[^/:@\s]*:((?:(?!://)[^@\s])+)@")  # a run ends at the next URL, or many would take long
 # An error often goes on after a word such as token, just where a secret would stand. That is what a reader needs.
 _HARMLESS = re.compile(
@@ -153,6 +153,7 @@ def in_text(text: str) -> set[str]:
     found = {value for flag, value in _FLAG.findall(text) if names_one(flag)}
     found.update(_WITHOUT_A_SIGN.findall(text))
     found.update(value.strip() for groups in _FURTHER.findall(text) for value in groups)
+    found.update(value.strip() for _name, value in _HADOOP.findall(text))
     found.update(form for password in _IN_URL.findall(text) for form in (password, unquote(password)))
     for slash, name, sign, value in _SETTING.findall(text):
         if names_one(name) and value[0] not in "|>" and not (slash and sign == ":"):
@@ -163,7 +164,8 @@ def in_text(text: str) -> set[str]:
 
 def hidden_in(text: str) -> str:
     """The text without what looks like a credential."""
-    return "\n".join(map(_hidden_in_line, _PEM_KEY.sub(MASK, text).split("\n")))
+    text = _HADOOP.sub(rf"\g<1>{MASK}", _PEM_KEY.sub(MASK, text))
+    return "\n".join(map(_hidden_in_line, text.split("\n")))
 
 
 @functools.lru_cache(maxsize=1024)  # thousands of objects have the same few messages

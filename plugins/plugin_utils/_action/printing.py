@@ -23,16 +23,15 @@ def said_once(action: ActionBase, result: dict[str, Any], prefix: str = "", is_o
     stands in a playbook of the collection, which registers results only for its own use.
     """
     headline, _newline, rest = str(result.get("msg", "")).partition("\n")
-    if not (result.get("failed") and rest) or action._task.no_log or not _has_usual_callback():
+    if not result.get("failed") or action._task.no_log or not _has_usual_callback():
         return result
     is_read = can_be_read(action, is_ours)
-    if not (is_read and cores.PRINTS_MESSAGES):
+    if rest and not (is_read and cores.PRINTS_MESSAGES):
         show("\n".join(f"  {prefix}{line}" for line in result["msg"].splitlines()), "red")
-    return (
-        result
-        if is_read
-        else {"failed": True, "changed": result.get("changed", False), "msg": f"{headline} See above."}
-    )
+    if is_read:
+        return result
+    left = {key: result[key] for key in ("failed", "changed", "warnings") if key in result}
+    return {**left, "msg": f"{headline} See above." if rest else headline}
 
 
 def can_be_read(action: ActionBase, is_ours: bool) -> bool:

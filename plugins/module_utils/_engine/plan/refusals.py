@@ -143,6 +143,9 @@ def _interpret(desired: Desired, error: ApiError, verb: str) -> tuple[Cause, flo
         return Cause(Reason.MISSING, f"The Namespace {ref.namespace} does not exist.", step, fatal=True), 0
     if known.pattern == UNKNOWN_FIELD and not is_builtin(ref):
         step += f" {_OLD_CHART_CRDS}"
-    text = f"{ref} ({desired.document.origin}) was not {verb}: {said}"
+    if known is _KNOWN[0] and verb == "deleted":
+        step = "Meet what this admission rule asks before a deletion, or ask its owner to allow it."
+    origin = f" ({desired.document.origin})" if desired.document.body else ""
+    text = f"{ref}{origin} was not {verb}: {said}"
     is_denied = known is _KNOWN[0] or (error.status == 403 and known is not _LACKS_THE_RIGHT)
     return Cause(Reason.REFUSED, text, step, fatal=True, is_denied=is_denied), known.patience

@@ -48,7 +48,7 @@ class Undoing:
             return [f"Not rolled back: {self.refusal or 'nothing had been changed.'}"]
         acts = {"restored": self.restored, "removed": self.removed}
         done = "; ".join(f"{act} {some(map(str, refs), _MOST_NAMES)}" for act, refs in acts.items() if refs)
-        head = f"{_HEADS[self.outcome]}: {done or 'nothing changed'}."
+        head = f"{_HEADS[self.outcome]}: {done or 'there was nothing to restore or remove'}."
         if self.is_ready:
             head += " That is ready again."
         kept = [f"  Kept {ref}: {clip(why, 300)}." for ref, why in self.kept.items()]

@@ -1,7 +1,7 @@
 ---
 namespace: convoy
 name: k8s
-version: 1.1.0
+version: 2.0.0
 readme: README.md
 authors:
   - The convoy.k8s maintainers

@@ -64,3 +64,14 @@ def test_nothing_from_a_vault_is_shown_before_or_after_it_changes(tmp_path, spac
         ] == [], output
         assert f"in-the-open-{turn}" in output
     assert space.get("configmaps", "chart")["data"] == {"one": "canary-values-y", "two": "canary-play-y"}
+
+
+@pytest.mark.parametrize("core", ["oldest", "own"])
+def test_nothing_from_a_vault_is_in_a_templates_error(tmp_path, space, core):
+    playbooks = Playbooks(tmp_path, space.cluster, core)
+    texts = ['{{ {"x": 1}[word] }}', "{{ word | to_datetime }}", "\n\npw: ab{{cd canarytail"]
+    paths = [playbooks.write(f"templates/{number}.j2", text) for number, text in enumerate(texts)]
+    flags = playbooks.vault(playbooks.write("group_vars/all.yml", {"word": "canaryword"}), paths[-1])
+    tasks = [{"convoy.k8s.k8s_batch_apply": {"template": path.name}, "ignore_errors": True} for path in paths]
+    output = " ".join(playbooks.play(tasks, *flags).ok().split())
+    assert ("canary" in output, "[hidden]" in output, "2.j2, line 3, cannot" in output) == (False, True, True), output

@@ -51,7 +51,7 @@ class ConvoyAction(ActionBase):
             if not is_here:
                 return self._run_as_module({**args, VAULTED: hidden}, task_vars)
         except ConvoyError as error:
-            return {"failed": True, "changed": False, "msg": str(error)}
+            return {"failed": True, "changed": False, "msg": vaulted.masked(self, task_vars, str(error))}
         progress = None if self._task.no_log else lambda line: self._show(task_vars, line)
         call = Invocation(params, env, bool(self._task.check_mode), bool(self._task.diff), progress, hidden)
         result = invoke(lambda: type(self).logic(call))

@@ -30,7 +30,7 @@ def said_once(action: ActionBase, result: dict[str, Any], prefix: str = "", is_o
         show("\n".join(f"  {prefix}{line}" for line in result["msg"].splitlines()), "red")
     if is_read:
         return result
-    left = {key: result[key] for key in ("failed", "changed", "warnings") if key in result}
+    left: dict[str, Any] = {key: result[key] for key in ("failed", "changed", "warnings") if key in result}
     return {**left, "msg": f"{headline} See above." if rest else headline}
 
 

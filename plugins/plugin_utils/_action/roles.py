@@ -68,7 +68,7 @@ class RoleAction(ClusterAction):
             self._refuse_after_a_failure(variables)
             settings = self.settings(variables)
         except ConvoyError as error:
-            return {"failed": True, "changed": False, "msg": str(error)}
+            return {"failed": True, "changed": False, "msg": vaulted.masked(self, variables, str(error))}
         progress = None if self._task.no_log else lambda line: self._show(variables, line)
         return Run(settings, validated, bool(self._task.check_mode), bool(self._task.diff), progress).perform(
             self.step()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import secrets
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.template import Templar
+from jinja2 import TemplateSyntaxError
 
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.words import did_you_mean, type_name
@@ -32,10 +34,7 @@ def render(option: Any, templar: Templar, task_vars: dict[str, Any], read: Calla
             # The comment keeps a template that is one expression from being returned as a Python value.
             result = cores.as_text(own, cores.as_template(text + "\n#"), escape_backslashes=False, overrides=overrides)
         except (AnsibleError, TypeError, ValueError) as error:
-            raise ConvoyError(
-                f"The template {name} cannot be rendered: {cores.why_not_evaluated(error)}.",
-                "Correct it; if its braces are not Jinja, give it as src, or set variable_start_string.",
-            ) from None
+            raise _not_rendered(name, error, is_vaulted) from None
         output = str(cores.as_native(result)).removesuffix("#")
         rendered.append(Source(f"{name} as rendered", output, omit if omit in output else "", is_vaulted))
     return rendered
@@ -44,6 +43,23 @@ def render(option: Any, templar: Templar, task_vars: dict[str, Any], read: Calla
 def _search_path(task_vars: dict[str, Any]) -> list[str]:
     """Where {% include %} looks."""
     return [path for folder in task_vars.get("ansible_search_path", []) for path in (f"{folder}/templates", folder)]
+
+
+def _not_rendered(name: str, error: Exception, is_vaulted: bool) -> ConvoyError:
+    said, line = cores.why_not_evaluated(error), _line_of(error)
+    step = "Correct it; if its braces are not Jinja, give it as src, or set variable_start_string."
+    if undefined := re.search(r"'\w+' is undefined$", said):
+        said, step = undefined[0], f"Define that variable. Or {step[0].lower()}{step[1:]}"
+    elif is_vaulted:
+        said = "Jinja's message is hidden, as it would quote the vaulted file"
+    return ConvoyError(f"The template {name}{f', line {line},' if line else ''} cannot be rendered: {said}.", step)
+
+
+def _line_of(error: BaseException | None) -> int:
+    """Jinja knows it of a syntax error."""
+    while error and not isinstance(error, TemplateSyntaxError):
+        error = error.__cause__ or error.__context__
+    return error.lineno if isinstance(error, TemplateSyntaxError) else 0
 
 
 def _settings(entry: Any) -> tuple[str, dict[str, Any]]:

@@ -21,6 +21,7 @@ from ...module_utils._base import files
 from ...module_utils._base.errors import ConvoyError
 from ...module_utils._base.objects import dig
 from ...module_utils._base.yaml_reader import read_documents
+from ...module_utils._kube.masking import Redactor
 from ...module_utils._kube.secrets import forms, texts_in
 from . import cores, private_api
 
@@ -71,6 +72,11 @@ def for_task(action: ActionBase, variables: Mapping[str, Any], args: Any, stay_h
     values = [*in_variables(action, variables), *_in_tree(action._task.args)]
     whole = [part for text in in_files(action) for part in (text, *_values_of(text)) if _is_in(part, given)]
     return [*(text for text in values if stay_here or _is_in(text, given)), *whole]
+
+
+def masked(action: ActionBase, variables: Mapping[str, Any], text: str) -> str:
+    """For an error that comes before the logic and its Redactor. Jinja quotes the values that it stumbles over."""
+    return Redactor(vaulted=for_task(action, variables, text, stay_here=True)).mask_known(text)
 
 
 def _files_below(folders: list[str]) -> Iterator[str]:

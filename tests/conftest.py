@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -19,6 +20,8 @@ settings.load_profile("seeded")
 for name in list(filter(leads_elsewhere, os.environ)):
     del os.environ[name]
 os.environ.update(NO_REAL_AWS)
+# A shell's background job ignores Ctrl-C, and so would the playbooks that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CLUSTERS = ({"real_cluster", "real"}, {"own_cluster", "own_space"}, {"cluster", "space"})
 

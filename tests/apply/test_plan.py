@@ -30,7 +30,8 @@ def shop(version):
 
 def test_plan_of_a_check_and_lines_of_the_run(space):
     options, n = {"apply_set": "shop", "prune": True, "recreate_kinds": ["Job"]}, space.name
-    assert space.apply(*shop(0), **options).ok().plan == ["7 objects: 7 created"]
+    counted, named = space.apply(*shop(0), **options).ok().plan
+    assert (counted, named.startswith(f"created Deployment {n}/web, ")) == ("7 objects: 7 created", True)
     checked = space.apply(*shop(1), check=True, **options).ok()
     container = "    spec.template.spec.containers[name=main]"
     assert checked.plan[:4] == [
@@ -61,7 +62,7 @@ def test_plan_of_a_check_and_lines_of_the_run(space):
     discreet = space.apply(*shop(1), check=True, env={"CONVOY_HIDE_VALUES": "1"}, **options).ok()
     assert ("    spec.replicas: changed" in discreet.plan, "debug" in discreet.all_text) == (True, False)
     done = space.apply(*shop(1), **options).ok()
-    assert done.plan[2:] == [f"recreated Job {n}/migrate", f"restarted Deployment {n}/web"]
+    assert done.plan[-2:] == [f"recreated Job {n}/migrate", f"restarted Deployment {n}/web"]
     assert "canary" not in checked.all_text + with_diff.all_text + done.all_text
     assert space.apply(*shop(1), **options).ok().plan == []
 

@@ -46,7 +46,7 @@ def test_inline_patch_adds_to_a_custom_object_that_a_template_made(space):
 
 def test_inline_applies_alone_and_what_release_1_0_wrote_are_replaced_whole(space):
     fragment(space, a="1")
-    assert fragment(space, b="2").plan[1:] == [f"removed from ConfigMap {space.name}/settings: data.a"]
+    assert fragment(space, b="2").plan[2:] == [f"removed from ConfigMap {space.name}/settings: data.a"]
     space.patch("configmaps", "settings", o.config_map(a="1"), "convoy", "apply")
     assert (space.apply(o.config_map(a="1")).ok().changed, space.writes) == (False, [])
     fragment(space, c="3")
@@ -65,7 +65,7 @@ def test_every_removed_field_is_told_without_its_value(space, check):
     settings = {"env": [{"name": "A", "value": "canary"}], "workingDir": "/canary", "args": ["x", "canary"]}
     space.apply(o.deployment(spec={"replicas": 0}, pod={"tolerations": tolerations}, **settings)).ok()
     less = o.deployment(spec={"replicas": 0}, pod={"tolerations": tolerations[1:]}, args=["x"])
-    line = space.apply(less, check=check).ok().plan[1]
+    line = space.apply(less, check=check).ok().plan[1 if check else 2]
     assert line.startswith("would remove" if check else "removed")
     assert [name for name in ("].env", "workingDir", "args[1]", "tolerations[0]", "canary") if name not in line] == [
         "canary"
@@ -116,7 +116,7 @@ def test_keys_of_a_map_that_goes_whole_are_named(space, section):
         return {**o.obj("v1", "ConfigMap", "settings"), "immutable": False, **keys}
 
     space.apply(with_keys(**{section: {"logo": "eA=="}})).ok()
-    assert space.apply(with_keys()).ok().plan[1:] == [f"removed from ConfigMap {space.name}/settings: {section}.logo"]
+    assert space.apply(with_keys()).ok().plan[2:] == [f"removed from ConfigMap {space.name}/settings: {section}.logo"]
 
 
 def test_a_member_of_an_apply_set_that_keeps_only_its_metadata_loses_the_rest(space):

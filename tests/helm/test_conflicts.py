@@ -46,7 +46,7 @@ def test_an_edit_is_taken_and_an_apply_fails_before_any_write(helm):
     for check, value in ((True, "edited"), (False, "ours")):
         result = helm.give(settings, turn=1, check=check).ok()
         assert result.taken == [{"object": name, "field": "data.a", "manager": "kubectl-patch"}]
-        assert result.warnings == [f"{name}: took data.a from kubectl-patch."]
+        assert result.warnings == [f"{name}: {'would take' if check else 'took'} data.a from kubectl-patch."]
         assert space.get("configmaps", "settings")["data"] == {"a": value, "b": "ours", "extra": "stays"}
 
     space.patch("configmaps", "settings", o.config_map(b="theirs"), "kustomize-controller", "apply")

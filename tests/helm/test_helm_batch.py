@@ -118,7 +118,7 @@ def test_values_that_the_server_quotes_stay_hidden(helm, tmp_path, major):
 @pytest.mark.parametrize("check", [True, False])
 def test_missing_namespace(helm, check):
     result = helm(helm.app(namespace="nowhere"), check=check)
-    assert ("Set create_namespace: true" in result.error(), result.changed) == (True, False)
+    assert ("release create_namespace: true" in result.error(), result.changed) == (True, False)
 
 
 def test_needs_and_post_install_hooks_come_after_ready_pods_and_the_rest_goes_at_once(helm):

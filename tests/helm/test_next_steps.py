@@ -22,7 +22,7 @@ def helm(request, space, tmp_path):
 
 def step(result):
     result.error()
-    return next(cause["next_step"] for cause in result.causes if "Release" in cause["cause"])
+    return next(cause["next_step"] for cause in result.causes if re.search("Release|Namespace", cause["cause"]))
 
 
 def test_missing_rights(helm):

@@ -48,7 +48,7 @@ def test_a_part_has_a_wait_timeout_of_its_own_from_its_turn_on(stack, sort):
     stack(first, stack.part(sort, "quick", app("quick"), needs=["first"], wait_timeout=4)).ok()
     result = stack(first, stack.part(sort, "quick", never_ready("quick"), wait_timeout=3), wait_timeout=600)
     assert "The part quick was not ready within its wait_timeout of 3 s" in result.error()
-    assert result.causes[0]["reason"] == "unschedulable"
+    assert (result.causes[0]["reason"], "delete" in result.causes[0]["next_step"]) == ("unschedulable", False)
 
 
 @pytest.mark.parametrize("needs", [True, False], ids=["with needs", "without"])

@@ -235,13 +235,13 @@ def _new_namespace(context: ReleaseContext) -> list[Item]:
     except ApiError:
         return []  # this user may not be allowed to look, and so is hardly the one to create it
     if is_terminating(namespace):
-        step = "Run again once it is gone, with create_namespace: true."
+        step = "Run again once it is gone, with create_namespace: true on the release."
         raise ConvoyError(f"The Namespace {release.namespace} is being deleted.", step, Reason.REFUSED)
     if namespace or context.batch.get(Ref("", NAMESPACE, "", release.namespace)):
         return []
     may_come = release.needs and (context.item.after or cure_for("not found", context.item.ref, context.batch.items))
     if not (release.create_namespace or (context.check_mode and may_come)):
-        step = "Set create_namespace: true, or create it first."
+        step = "Give the release create_namespace: true, or create the Namespace first."
         raise ConvoyError(f"The Namespace {release.namespace} does not exist.", step, Reason.MISSING)
     [desired] = context.desired([new_object("v1", NAMESPACE, release.namespace)], context.policy())
     return [Item(desired).settled(Change(Act.CREATE, None, desired.body, is_tried=False))]

@@ -82,7 +82,8 @@ def _of_workload(
         return causes or [
             Cause(Reason.SLOW, f"{ref} is not ready: {verdict.message}.", step, key=f"slow {ref.kind}", vague=True)
         ]
-    again = f"then {rerun}." if ref.type == JOB else "then delete it and run again."
+    # Only what runs once stays failed. Any other workload goes on trying, and its old Pods may still serve.
+    again = {JOB: f"then {rerun}.", "Pod": "then delete it and run again."}.get(ref.type, "then run again.")
     cause = next((cause for cause in causes if not cause.vague), None)
     if cause is None or verdict.reason is Reason.OUT_OF_TIME:
         log_source = causes[0].log_source if causes else None

@@ -23,7 +23,7 @@ _NOT_SCHEMA = frozenset({"data", "stringData", "binaryData", "parameters", "stat
 _ADVICE = {
     "a boolean": "Quote it: YAML reads a bare yes, no, on, off, y and n as booleans.",
     "a mapping": "Quote it, or pass it through to_json.",
-    "a list": "Join its entries, with commas for depends-on, or pass it through to_json.",
+    "a list": "Join its entries with commas, or pass it through to_json.",
 }
 
 

@@ -69,7 +69,10 @@ class Changes:
         """The fields that it loses."""
         if item.action is not Action.UPDATED or not item.before or not item.written:
             return []
-        gone = [path for path in removed(content(item.before), content(item.written)) if path[-1] != LAST_APPLIED]
+        before = content(item.before)
+        if item.change.act is Act.RECREATE:
+            cleaning.drop_generated(before := clone(before))
+        gone = [path for path in removed(before, content(item.written)) if path[-1] != LAST_APPLIED]
         if not dig(item.written, "metadata", "uid"):  # not tried on the server, so it lacks the server's defaults
             gone = [path for path in gone if len(path) > 1 and path[-2] in FREE_MAPS]
         return list(map(paths.render, gone))

@@ -78,7 +78,7 @@ class Progress:
             if more > 0:
                 line += f" and {more} more"
         if held := _members_in(graph, State.BLOCKED):
-            line += f"; then {some((str(node.name) for node in held), _NAMES)}"
+            line += f"; {'then' if names else 'held back:'} {some((str(node.name) for node in held), _NAMES)}"
         return line
 
     def _described(self, name: object, state: str) -> str:

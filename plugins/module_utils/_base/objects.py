@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import calendar
+import json
 import time
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -64,6 +65,15 @@ def entries(value: Any, *keys: str) -> list[Object]:
     if not isinstance(found, list):
         return []
     return [entry for entry in found if isinstance(entry, dict)]
+
+
+def noted(value: Any, *keys: str) -> Object:
+    """The mapping that an annotation under the keys holds as JSON. Any other text counts as none."""
+    try:
+        found = json.loads(dig(value, *keys))
+    except (TypeError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def number(value: Any, *keys: str, default: int = 0) -> int:

@@ -142,6 +142,9 @@ class Client:
     def get(self, path: str, query: Query | None = None, accept: str = JSON) -> Object:
         return self.request("GET", path, query=query, accept=accept).body
 
+    def merge(self, path: str, patch: Object, manager: str = "") -> Object:
+        return self.request("PATCH", path, patch, {"fieldManager": manager}, "application/merge-patch+json").body
+
     def find(self, path: str) -> Object | None:
         try:
             return self.get(path)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from .._base.errors import ConvoyError
 from .._base.objects import Object, entries
@@ -95,6 +96,16 @@ class ApiError(ConvoyError):
     @property
     def transient(self) -> bool:
         return (self.status in (408, 429) or self.status >= 500) and not self.malformed and not self.denied
+
+
+@contextlib.contextmanager
+def unless_refused() -> Iterator[None]:
+    """For a request that the task can do without, as when this user lacks the right. An outage is still raised."""
+    try:
+        yield
+    except ApiError as error:
+        if error.transient:
+            raise
 
 
 def looks_like_html(data: bytes) -> bool:

@@ -11,8 +11,9 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from .._base.objects import Object, Ref
-from .._base.paths import Path
+from .._base.paths import Path, render
 from .._base.reasons import Reason
+from .._base.words import some
 from .._base.yaml_reader import line_of
 from .._cluster.discovery import Resource
 from .policy import Form, Policy, Writer
@@ -38,6 +39,12 @@ class Status(Enum):
     PENDING = "pending"
     FAILED = "failed"
     UNCHECKED = "unchecked"
+
+    @classmethod
+    def worst_of(cls, statuses: Iterable[Status]) -> Status:
+        """Of a release or a part, by those of its objects."""
+        found = set(statuses)
+        return next((one for one in (cls.FAILED, cls.PENDING, cls.READY) if one in found), cls.UNCHECKED)
 
 
 @dataclass(frozen=True)
@@ -131,6 +138,14 @@ class Field(NamedTuple):
 
     path: Path
     manager: str
+
+
+def by_manager(fields: Iterable[Field], wording: str) -> str:
+    """In words, as `{manager} changed {fields}` gives them."""
+    grouped: dict[str, list[str]] = {}
+    for path, manager in fields:
+        grouped.setdefault(manager, []).append(render(path))
+    return " and ".join(wording.format(manager=manager, fields=some(names)) for manager, names in grouped.items())
 
 
 class Keep(Enum):
@@ -234,6 +249,7 @@ class Health(NamedTuple):
 
 
 _NO_CHANGE = Change(Act.NOTHING)
+_NO_DOCUMENT = Document({}, Origin("the cluster"), False)
 _FOUND = Policy(writer=Writer.NOBODY)
 
 
@@ -251,8 +267,16 @@ class Item:
         """For an object that is in the cluster and not in the input."""
         meta = obj["metadata"]
         ref = Ref(resource.group, resource.kind, meta.get("namespace", ""), meta["name"])
-        document = Document({}, Origin("the cluster"), False)
-        return cls(Desired(ref, resource.api_version, document, resource, _FOUND), Outcome(action, live=obj))
+        return cls(Desired(ref, resource.api_version, _NO_DOCUMENT, resource, _FOUND), Outcome(action, live=obj))
+
+    @classmethod
+    def standing_for(cls, ref: Ref, api_version: str = "") -> Item:
+        """A release, a part or a set, which a report counts and blames as it does an object."""
+        return cls(Desired(ref, api_version, _NO_DOCUMENT))
+
+    def as_it_is(self) -> Item:
+        """Another item, which is only to be awaited."""
+        return self.settled(Change(Act.NOTHING, self.live, self.live))
 
     def settled(self, change: Change, written_at: float = 0.0) -> Item:
         """Another item, for which the loop has nothing to do."""

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from .._base.errors import ConvoyError
 from .._base.marks import CRDS_ANNOTATION
-from .._base.objects import Object, condition, dig, entries, is_false, ref_of
+from .._base.objects import Object, condition, dig, entries, is_false, noted, ref_of
 from .._base.reasons import Reason
 from .._base.words import some
 from .._cluster import reads
@@ -37,9 +37,7 @@ def may_have_folder(stored: Object) -> bool:
 
 def names_in(context: ReleaseContext, installed: InstalledRelease) -> list[str]:
     """As far as Helm's record tells them."""
-    names = set()
-    with contextlib.suppress(TypeError, ValueError, LookupError):
-        names.update(json.loads(dig(installed.revision.metadata, "annotations", CRDS_ANNOTATION))["generations"])
+    names = set(_noted_names(installed))
     for file in () if names else entries(installed.stored, "chart", "files"):
         with contextlib.suppress(ConvoyError, ValueError):  # Helm passes over a file that is no manifest
             text = base64.b64decode(file["data"] or "").decode() if file["name"].startswith("crds/") else ""
@@ -88,11 +86,17 @@ def remember(client: Client, revision: Revision, settled: Settled) -> Revision:
 
 
 def _are_settled(context: ReleaseContext, chart: Chart, installed: InstalledRelease) -> bool:
-    try:
-        noted = json.loads(dig(installed.revision.metadata, "annotations", CRDS_ANNOTATION))
-        return bool(noted == _note(context.client, inputs.digest(context.release, chart, 0), noted["generations"]))
-    except (LookupError, TypeError, ValueError, ApiError):
-        return False
+    note = noted(installed.revision.metadata, "annotations", CRDS_ANNOTATION)
+    with contextlib.suppress(ApiError):
+        return bool(note) and note == _note(
+            context.client, inputs.digest(context.release, chart, 0), _noted_names(installed)
+        )
+    return False
+
+
+def _noted_names(installed: InstalledRelease) -> list[str]:
+    generations = noted(installed.revision.metadata, "annotations", CRDS_ANNOTATION).get("generations")
+    return list(generations) if isinstance(generations, dict) else []
 
 
 def _note(client: Client, chart: str, names: Collection[str]) -> Object:

@@ -75,7 +75,7 @@ class Execution:
         wanted = (item.body for item in self._expected if is_wanted(item.ref) and item.ref != self._failed_hook)
         with contextlib.suppress(ConvoyError):
             found = self._context.found(wanted, self._context.last_client)
-            return [item.settled(Change(Act.NOTHING, item.live, item.live)) for item in found]
+            return [item.as_it_is() for item in found]
         return []
 
     def _repair(self, plan: ReleasePlan) -> None:

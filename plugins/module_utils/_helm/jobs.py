@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 
 from .._base.marks import JOBS_ANNOTATION
-from .._base.objects import Object, condition, dig, is_true
+from .._base.objects import Object, condition, dig, is_true, noted
 from .._base.words import some
 from .._cluster.client import Client
 from .._engine import Item
@@ -64,7 +64,4 @@ def _key(item: Item) -> str:
 
 
 def _recorded(revision: Revision) -> Object:
-    try:
-        return dict(json.loads(dig(revision.metadata, "annotations", JOBS_ANNOTATION)))
-    except (TypeError, ValueError):
-        return {}
+    return noted(revision.metadata, "annotations", JOBS_ANNOTATION)

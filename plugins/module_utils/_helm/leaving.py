@@ -116,8 +116,7 @@ def _take_back(context: ReleaseContext, item: Item, policy: str | None) -> None:
 
 
 def _annotate(client: Client, item: Item, policy: str | None) -> None:
-    patch, query = {"metadata": {"annotations": {HELM_POLICY: policy}}}, {"fieldManager": marks.KEEP_MANAGER}
-    client.request("PATCH", item.desired.path, patch, query, "application/merge-patch+json")
+    client.merge(item.desired.path, {"metadata": {"annotations": {HELM_POLICY: policy}}}, marks.KEEP_MANAGER)
 
 
 def note_on_record(context: ReleaseContext, left: Leftovers | None) -> None:

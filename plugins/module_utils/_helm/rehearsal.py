@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from .._base.errors import ConvoyError
+from .._base.graphs import reached
 from .._base.reasons import Reason
 from .._base.words import some
 from .._engine import Action, Batch, Cause, Item, Rehearse, Task, Trial, examine
@@ -60,7 +61,7 @@ class Rehearsal:
         objects = [one for outcome in outcomes.values() for one in rehearsed(outcome)]
         trial, refused = examine(self._task.cluster, objects, self._is_asked), {}
         for item, outcome in outcomes.items():
-            earlier = [outcomes[one] for one in _needed_by(item) if one in outcomes]
+            earlier = [outcomes[one] for one in reached(item, lambda one: one.after) if one in outcomes]
             may_pass = any(cause.reason in _MAY_PASS for cause in outcome.causes) or may_be_cured(
                 outcome, [one for other in earlier for one in other.shown], any(other.causes for other in earlier)
             )
@@ -119,7 +120,3 @@ def may_be_cured(refused: ReleaseOutcome, earlier: Sequence[Item], are_unknown: 
         return bool(changed) or are_unknown
     is_news = any(not item.before or item.ref.type in ("Secret", "ConfigMap", CRD) for item in changed)
     return refused.looks_up and (is_news or are_unknown)
-
-
-def _needed_by(item: ReleaseItem) -> set[ReleaseItem]:
-    return set(item.after).union(*map(_needed_by, item.after))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import graphlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.errors import ConvoyError
+from .._base.graphs import cycle_in
 from .._base.objects import Object, Ref
 from .._base.reasons import Reason
 from .._base.words import did_you_mean, some
@@ -174,10 +174,9 @@ class ReleaseItem:
 
     @property
     def status(self) -> Status:
-        statuses = {item.status for item in self.outcome.items}
         if self.outcome.action is Action.FAILED or (self.outcome.is_done and self.outcome.causes):
             return Status.FAILED
-        return next((one for one in (Status.FAILED, Status.PENDING, Status.READY) if one in statuses), Status.UNCHECKED)
+        return Status.worst_of(item.status for item in self.outcome.items)
 
 
 class ReleaseRefused(ConvoyError):
@@ -204,11 +203,9 @@ def in_order(releases: Sequence[Release], namespace: str) -> list[ReleaseItem]:
             elif needed.release.absent:
                 needed.after.append(item)
                 item.goes_first = True
-    try:
-        graphlib.TopologicalSorter({item: item.after for item in items}).prepare()
-    except graphlib.CycleError as error:
-        circle = [str(item.release) for item in items if item in error.args[1]]
-        raise ConvoyError(f"The needs of {some(circle)} form a circle.", "Remove one.") from None
+    if circle := cycle_in({item: item.after for item in items}):
+        names = some(str(item.release) for item in items if item in circle)
+        raise ConvoyError(f"The needs of {names} form a circle.", "Remove one.")
     return items
 
 

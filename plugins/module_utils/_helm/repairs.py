@@ -16,14 +16,13 @@ from .._base.reasons import Reason
 from .._base.words import some
 from .._engine import (
     HELM,
-    Act,
     Action,
     Batch,
     Cause,
-    Change,
     Field,
     Item,
     Mode,
+    by_manager,
     contradicted,
     is_autoscaler,
     kind_defined_by,
@@ -82,11 +81,7 @@ def plan_repairs(
         history,
         installed,
         crds=folder,
-        objects=[
-            planned.get(item.ref) or item.settled(Change(Act.NOTHING, item.live, item.live))
-            for item in items
-            if item.live or item.ref in planned
-        ],
+        objects=[planned.get(item.ref) or item.as_it_is() for item in items if item.live or item.ref in planned],
         leftovers=leaving.leftovers(context, history, {one.ref for one in desired}),
         heads=({"labels": {key: revision.labels.get(key) for key in labels}}, {"labels": labels})
         if labels
@@ -212,13 +207,7 @@ def _as_declared(item: Item, rendered: Object) -> Item:
 
 
 def _described(drifted: Mapping[Item, list[Field]], missing: Sequence[Item] = ()) -> str:
-    def who_changed(fields: list[Field]) -> str:
-        by_manager: dict[str, list[str]] = {}
-        for path, manager in fields:
-            by_manager.setdefault(manager, []).append(paths.render(path))
-        return " and ".join(f"{manager} changed {some(names)}" for manager, names in by_manager.items())
-
-    edits = (f"in {item.ref}, {who_changed(fields)}" for item, fields in drifted.items())
+    edits = (f"in {item.ref}, " + by_manager(fields, "{manager} changed {fields}") for item, fields in drifted.items())
     return some([*edits, *(f"{item.ref} is gone" for item in missing)], 5)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._base.objects import Ref
-from .._engine import Action, Desired, Document, Field, Findings, Health, Item, Origin, Outcome, Section, Status
+from .._engine import Action, Field, Findings, Health, Item, Outcome, Section, Status
 from .releases import ReleaseItem
 
 
@@ -35,17 +35,16 @@ def drift_in(items: Iterable[ReleaseItem]) -> list[tuple[Ref, Field]]:
 
 def _as_unit(item: ReleaseItem) -> Item:
     """A report counts releases as it does objects, and lists one that was not written among them."""
-    outcome, desired = item.outcome, Desired(item.ref, "helm.sh/v3", Document({}, Origin("releases"), False))
+    outcome, unit = item.outcome, Item.standing_for(item.ref, "helm.sh/v3")
     if outcome.blocker:
-        return Item(
-            desired,
-            Outcome(Action.SKIPPED, causes=outcome.blocker.causes or outcome.causes, held=outcome.causes[0].text),
-        )
-    if outcome.is_done:
-        return Item(desired, Outcome(outcome.action), Health(None, item.status, causes=outcome.causes))
-    return Item(
-        desired, Outcome(outcome.action, is_sent=outcome.was_sent, causes=outcome.causes), Health(None, item.status)
-    )
+        causes = outcome.blocker.causes or outcome.causes
+        unit.outcome = Outcome(Action.SKIPPED, causes=causes, held=outcome.causes[0].text)
+    elif outcome.is_done:
+        unit.outcome, unit.health = Outcome(outcome.action), Health(None, item.status, causes=outcome.causes)
+    else:
+        unit.outcome = Outcome(outcome.action, is_sent=outcome.was_sent, causes=outcome.causes)
+        unit.health = Health(None, item.status)
+    return unit
 
 
 def report_of(item: ReleaseItem) -> ReleaseReport:

@@ -123,9 +123,7 @@ def content(client: Client, revision: Revision) -> Object:
 
 def amend(client: Client, revision: Revision, metadata: Object) -> Revision:
     """Changes labels or annotations of the record. Helm hands labels on to the next revision, and annotations not."""
-    patch, query = {"metadata": metadata}, {"fieldManager": HELM}
-    reply = client.request("PATCH", revision.path, patch, query, "application/merge-patch+json")
-    return revision._replace(metadata=reply.body["metadata"])
+    return revision._replace(metadata=client.merge(revision.path, {"metadata": metadata}, HELM)["metadata"])
 
 
 def mark_failed(client: Client, revision: Revision, description: str) -> None:
@@ -150,8 +148,7 @@ def change_manifest(
 def _store(client: Client, revision: Revision, stored: Object, labels: Object) -> None:
     encoded = base64.b64encode(gzip.compress(json.dumps(stored).encode()))
     data = base64.b64encode(encoded) if revision.store is SECRETS else encoded
-    patch = {"metadata": {"labels": labels}, "data": {"release": data.decode()}}
-    client.request("PATCH", revision.path, patch, {"fieldManager": HELM}, "application/merge-patch+json")
+    client.merge(revision.path, {"metadata": {"labels": labels}, "data": {"release": data.decode()}}, HELM)
 
 
 def is_kept(obj: Object) -> bool:

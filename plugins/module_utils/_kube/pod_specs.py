@@ -15,7 +15,7 @@ from .kinds import CLAIM, CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET, W
 
 ROLLING = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)  # these replace their Pods when their template changes
 
-_CLASSES = {
+CLASSES = {
     "priorityClassName": ("scheduling.k8s.io", "PriorityClass"),
     "runtimeClassName": ("node.k8s.io", "RuntimeClass"),
 }
@@ -24,7 +24,7 @@ _MOST_COVERED = 50  # workloads, by one selector
 _DRIVER_LOGINS = ("secretRef", "nodePublishSecretRef")
 # What `needs` can name.
 NEEDED_KINDS = {"ConfigMap", "Secret", "ServiceAccount", CLAIM} | {
-    f"{kind}.{group}" for group, kind in (*_CLASSES.values(), _STORAGE_CLASS)
+    f"{kind}.{group}" for group, kind in (*CLASSES.values(), _STORAGE_CLASS)
 }
 
 
@@ -116,7 +116,7 @@ def needs(obj: Object) -> set[Ref]:
     if spec:
         account = dig(spec, "serviceAccountName") or dig(spec, "serviceAccount") or "default"
         found.add(Ref("", "ServiceAccount", namespace, account))
-        found.update(Ref(*kind, "", dig(spec, key) or "") for key, kind in _CLASSES.items())
+        found.update(Ref(*kind, "", dig(spec, key) or "") for key, kind in CLASSES.items())
     found.update(Ref(*_STORAGE_CLASS, "", dig(claim, "spec", "storageClassName")) for claim in claims)
     return {ref for ref in found if ref.name}
 

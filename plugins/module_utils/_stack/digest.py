@@ -19,7 +19,7 @@ from .._base import paths
 from .._base.objects import Object, dig
 from .._base.paths import MISSING, Path
 from .._cluster.client import Client
-from .._cluster.errors import ApiError
+from .._cluster.errors import unless_refused
 from .._engine import Item
 from .._helm import inputs
 from .._helm.hooks import events_of
@@ -47,12 +47,9 @@ def digest_of(context: StackContext, plan: StackPlan) -> str:
 
 
 def _id_of_cluster(client: Client) -> str:
-    try:
+    with unless_refused():
         return str(dig(client.find(NAMESPACES.path(name="kube-system")), "metadata", "uid"))
-    except ApiError as error:
-        if error.transient:
-            raise
-        return ""
+    return ""
 
 
 def _of_change(item: Item) -> list[Any]:

@@ -24,12 +24,9 @@ from .._engine import (
     Cause,
     Change,
     Context,
-    Desired,
-    Document,
     Field,
     Item,
     Options,
-    Origin,
     Policy,
     Reporter,
     StalePod,
@@ -78,9 +75,9 @@ class Deployed:
 
     @property
     def status(self) -> Status:
-        statuses = {item.status for item in self.items}
-        unknown = Status.UNCHECKED if self.unchecked and not self.items else Status.READY
-        return next((one for one in (Status.FAILED, Status.PENDING) if one in statuses), unknown)
+        if self.unchecked and not self.items:
+            return Status.UNCHECKED
+        return Status.worst_of([Status.READY, *(item.status for item in self.items)])
 
 
 class DeployedStack(NamedTuple):
@@ -224,9 +221,7 @@ def _as_found(item: Item) -> Item:
 
 def _flaw(one: Deployed, reason: Reason, text: str, step: str) -> Item:
     ref = Ref("", "Release" if one.is_release else "ApplySet", one.namespace, one.name)
-    return Item(Desired(ref, "", Document({}, Origin("the cluster"), False))).refused(
-        Cause(reason, text, step, fatal=True)
-    )
+    return Item.standing_for(ref).refused(Cause(reason, text, step, fatal=True))
 
 
 def _after(prefix: str, name: str) -> str:

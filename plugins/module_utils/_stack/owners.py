@@ -8,7 +8,7 @@ from .._base.objects import Ref, dig, ref_of
 from .._base.reasons import Reason
 from .._base.words import some
 from .._cluster import reads
-from .._cluster.errors import ApiError
+from .._cluster.errors import unless_refused
 from .._engine import SET_LABEL
 from .._kube.kinds import CONFIG_MAPS
 from .context import StackContext
@@ -43,12 +43,9 @@ def _stack_behind(context: StackContext, label: str, key: str) -> str:
     """Empty if it is gone, or has forgotten that part. A label has a digest of the stack's namespace, not its name."""
     client, name = context.task.cluster.client, label.rpartition("-")[0].partition(".")[0]
     query = {"fieldSelector": f"metadata.name={marks.STACK_RECORD_PREFIX}{name}"}
-    try:
+    places = [context.namespace]
+    with unless_refused():
         places = [ref_of(obj).namespace for obj in reads.list_all(client, CONFIG_MAPS, "", query, metadata_only=True)]
-    except ApiError as error:
-        if error.transient:
-            raise
-        places = [context.namespace]
     for place in places:
         record = StackRecord(client, place, name)
         record.load()

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from .._base.graphs import cut_cycles
 from .._base.objects import Object, Ref, ref_of
 from .._base.words import clip, did_you_mean, some
 from .._engine import (
@@ -98,19 +99,8 @@ def _problems_of_order(stack: Stack) -> Iterator[str]:
                 yield f"The part {part.name} needs '{clip(name, 80)}', which is no part of this stack.{near}"
             elif by_name[name].absent and not part.absent:
                 yield f"The part {part.name} needs {name}, which is absent. Remove both, or take it out of needs."
-    needs = {name: list(needed) for name, needed in stack.needs.items()}
-    while circle := _circle_in(needs):
+    for circle in cut_cycles({name: list(needed) for name, needed in stack.needs.items()}):
         yield f"The needs of {' -> '.join(circle)} form a circle. Remove one."
-        needs[circle[0]] = [name for name in needs[circle[0]] if name != circle[1]]
-
-
-def _circle_in(needs: Needs) -> list[str]:
-    """Each needs the next, and the last is the first again."""
-    try:
-        graphlib.TopologicalSorter(needs).prepare()
-    except graphlib.CycleError as error:
-        return list(reversed(error.args[1]))
-    return []
 
 
 def longest_paths(needs: Needs, weight: Callable[[str], int]) -> dict[str, int]:
@@ -118,12 +108,11 @@ def longest_paths(needs: Needs, weight: Callable[[str], int]) -> dict[str, int]:
 
     What a record says of parts that have left may form a circle with the present ones. That is cut.
     """
-    needs = {name: [one for one in needed if one in needs] for name, needed in needs.items()}
-    while circle := _circle_in(needs):
-        needs[circle[0]] = [name for name in needs[circle[0]] if name != circle[1]]
+    known = {name: [one for one in needed if one in needs] for name, needed in needs.items()}
+    list(cut_cycles(known))
     found: dict[str, int] = {}
-    for name in graphlib.TopologicalSorter(needs).static_order():
-        found[name] = weight(name) + max((found[one] for one in needs[name]), default=0)
+    for name in graphlib.TopologicalSorter(known).static_order():
+        found[name] = weight(name) + max((found[one] for one in known[name]), default=0)
     return found
 
 

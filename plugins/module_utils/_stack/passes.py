@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from .._base.errors import ConvoyError
 from .._base.objects import Ref, new_object
 from .._cluster.client import Client
-from .._cluster.errors import ApiError
+from .._cluster.errors import unless_refused
 from .._engine import (
     HELM,
     Application,
@@ -163,12 +163,9 @@ class PartsPass:
 
 def lacks_namespace(client: Client, name: str) -> bool:
     """A user who may not look is hardly the one to create it."""
-    try:
+    with unless_refused():
         return client.find(NAMESPACES.path(name=name)) is None
-    except ApiError as error:
-        if error.transient:
-            raise
-        return False
+    return False
 
 
 def objects_of(node: Node) -> list[Item]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import graphlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from .._base.errors import ConvoyError
+from .._base.graphs import reached
 from .._base.objects import Ref
 from .._base.reasons import Reason
 from .._engine import (
@@ -151,10 +151,7 @@ def _edges(context: StackContext, parts: PartsPass) -> Iterator[tuple[Node, Node
     places = [(part, node, item) for part, nodes in parts.nodes.items() for node in nodes for item in objects_of(node)]
     by_ref = {item.ref: (part, node, item) for part, node, item in places if item.body and not item.is_going}
     crds = {kind_defined_by(item): item.ref for _part, _node, item in places if item.ref.type == CRD and item.body}
-    order = graphlib.TopologicalSorter(context.stack.needs).static_order()
-    earlier: dict[str, set[str]] = {}
-    for name in order:
-        earlier[name] = {name}.union(*(earlier[needed] for needed in context.stack.needs[name]))
+    earlier = {name: {name, *reached(name, context.stack.needs.__getitem__)} for name in context.stack.needs}
     # A release that was refused has no objects, and still has a Namespace.
     homes = [
         (part, parts.nodes[part][0], Ref("", NAMESPACE, "", one.release.namespace))

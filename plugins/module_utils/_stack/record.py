@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from .._base import marks
 from .._base.errors import ConvoyError
-from .._base.objects import Object, Ref, dig, new_object
+from .._base.objects import Object, Ref, dig
 from .._cluster.client import Client
-from .._cluster.errors import ApiError
-from .._engine import Item
+from .._engine import Item, Record
 from .._kube.kinds import CONFIG_MAPS, JOB
 
 FORMAT = "1"
@@ -40,48 +39,25 @@ class PartRecord(NamedTuple):
 class StackRecord:
     def __init__(self, client: Client, namespace: str, name: str, manager: str = "") -> None:
         self.ref = Ref("", CONFIG_MAPS.kind, namespace, marks.STACK_RECORD_PREFIX + name)
-        self._client, self._query = client, {"fieldManager": manager}
-        self._path = CONFIG_MAPS.path(namespace, self.ref.name)
-        self._stored: Object | None = None
+        self._record = Record(client, self.ref, "stack", manager)
         self.entries: dict[str, PartRecord] = {}
 
     @property
     def exists(self) -> bool:
-        return self._stored is not None
+        return self._record.stored is not None
 
     def load(self) -> None:
-        try:
-            self._stored = self._client.find(self._path)
-        except ApiError as error:
-            raise ConvoyError(f"Cannot read {self.ref}, the stack's record: {error}.", "Grant that right.") from None
-        self.entries = {entry.key: entry for entry in (self._parse(self._stored) if self._stored else ())}
+        stored = self._record.load()
+        self.entries = {entry.key: entry for entry in (self._parse(stored) if stored else ())}
 
     def differs_from(self, entries: Iterable[PartRecord]) -> bool:
         return _as_text(entries) != _as_text(self.entries.values())
 
     def save(self, entries: Sequence[PartRecord]) -> None:
         """It writes only if there is news. Without entries, the record goes."""
-        if not self.differs_from(entries):
-            return
-        data = {"format": FORMAT, "parts": _as_text(entries)}
-        try:
-            if not entries:
-                self._client.request("DELETE", self._path)
-                self._stored = None
-            elif self._stored:
-                body = {**self._stored, "data": data}
-                self._stored = self._client.request("PUT", self._path, body, self._query).body
-            else:
-                body = new_object("v1", CONFIG_MAPS.kind, self.ref.name, data=data)
-                self._stored = self._client.request(
-                    "POST", CONFIG_MAPS.path(self.ref.namespace), body, self._query
-                ).body
-        except ApiError as error:
-            if not (self._stored and error.status == 404):  # it may have gone with its Namespace
-                step = "Run again." if error.status == 409 else "Let this user write ConfigMaps there."
-                raise ConvoyError(f"Cannot write {self.ref}, the stack's record: {error}.", step) from None
-            self._stored = None
-        self.entries = {entry.key: entry for entry in entries}
+        if self.differs_from(entries):
+            self._record.save({"format": FORMAT, "parts": _as_text(entries)} if entries else None)
+            self.entries = {entry.key: entry for entry in entries}
 
     def _parse(self, stored: Object) -> list[PartRecord]:
         found = str(dig(stored, "data", "format"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .._base.objects import Ref
-from .._engine import Action, Desired, Document, Findings, Health, Item, Origin, Outcome, Section, Status
+from .._engine import Action, Findings, Health, Item, Outcome, Section, Status
 from .._helm.reporting import note_release, report_of
 from .context import StackContext
 from .leaving import Leaver, Leaving
@@ -60,15 +60,12 @@ def _note_manifests(findings: Findings, entry: PartRecord, items: list[Item], le
         action = Action.DELETED
     else:
         action = Action.CREATED if actions <= {Action.CREATED, Action.SKIPPED} else Action.UPDATED
-    statuses = {item.status for item in items if not item.outcome.held}
-    status = next((one for one in (Status.FAILED, Status.PENDING, Status.READY) if one in statuses), Status.UNCHECKED)
-    held = (
-        ""
-        if status in (Status.FAILED, Status.PENDING)
-        else next((one.outcome.held for one in items if one.outcome.held), "")
-    )
-    desired = Desired(Ref("", "Part", "", entry.name), "", Document({}, Origin("parts"), False))
-    findings.units.append(Item(desired, Outcome(action, held=held), Health(None, status)))
+    status = Status.worst_of(item.status for item in items if not item.outcome.held)
+    is_troubled = status in (Status.FAILED, Status.PENDING)
+    held = "" if is_troubled else next((one.outcome.held for one in items if one.outcome.held), "")
+    unit = Item.standing_for(Ref("", "Part", "", entry.name))
+    unit.outcome, unit.health = Outcome(action, held=held), Health(None, status)
+    findings.units.append(unit)
     findings.items += items
     if findings.sections is not None:
         findings.sections.append(Section(entry.name, items))

@@ -13,7 +13,6 @@ from .._engine import (
     Act,
     Action,
     Batch,
-    Change,
     Circumstances,
     Item,
     Keep,
@@ -126,7 +125,7 @@ class _StackRollback(Rollback):
             if outcome.is_done and part not in self._new and (outcome.changed or not outcome.is_well):
                 found += with_live(self.task.cluster, (one.desired for one in outcome.items if one.body))
         # A workload that was restarted for another part's Secret has made no revision. It restarts once more.
-        found = [item.settled(Change(Act.NOTHING, item.live, item.live)) for item in found if item.live]
+        found = [item.as_it_is() for item in found if item.live]
         rolled = restart_after_helm(self.task, behind_after_helm(self.task, found, Batch(found)))
         self.undoing.restored += [item.ref for item in rolled.values() if item.change.act is Act.RESTART]
         return [rolled.get(item, item) for item in found]

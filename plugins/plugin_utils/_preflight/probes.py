@@ -191,9 +191,4 @@ def _release_volume(site: SiteView, result: Report) -> None:
             with contextlib.suppress(ConvoyError):
                 path = kinds.VOLUMES.path(name=volume)
                 if volume == f"pvc-{obj['metadata']['uid']}":
-                    client.request(
-                        "PATCH",
-                        path,
-                        {"spec": {"persistentVolumeReclaimPolicy": "Delete"}},
-                        content_type="application/merge-patch+json",
-                    )
+                    client.merge(path, {"spec": {"persistentVolumeReclaimPolicy": "Delete"}})

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import difflib
 import functools
-import graphlib
 from collections import defaultdict
 from collections.abc import Mapping
 
 from ..._base.errors import ConvoyError
+from ..._base.graphs import cycle_in, reached
 from ..._base.objects import Ref, dig, new_object
 from ..._base.words import some
 from ..._cluster.cluster import Cluster
@@ -67,7 +67,7 @@ class Dependencies:
                 contents[foundation].append(item)
         for foundation, items in contents.items():
             for needed in list(self.needs.get(foundation, ())):
-                below = {needed, *self._all_needs(needed)}
+                below = {needed, *reached(needed, lambda item: self.needs.get(item, ()))}
                 inner = next((item for item in items if item in below), None)
                 if inner:
                     self.needs[foundation].remove(needed)
@@ -122,7 +122,7 @@ class Dependencies:
                 self.needs.setdefault(item, []).append(needed)
 
     def _break_cycles(self) -> None:
-        while cycle := _find_cycle(self.needs):
+        while cycle := cycle_in(self.needs):
             names = some((str(item.ref) for item in cycle[1:]), 6)
             what = "names itself" if len(cycle) == 2 else f"forms a cycle ({names})"
             for item, needed in zip(cycle, cycle[1:]):
@@ -130,29 +130,11 @@ class Dependencies:
                 self._flaw(item, f"its depends-on {what}. Remove one entry.")
         self.needs = {item: needs for item, needs in self.needs.items() if needs}
 
-    def _all_needs(self, item: Item) -> set[Item]:
-        found: set[Item] = set()
-        pending = [item]
-        while pending:
-            new = [needed for needed in self.needs.get(pending.pop(), ()) if needed not in found]
-            found.update(new)
-            pending += new
-        return found
-
 
 def kind_defined_by(crd: Item) -> tuple[str, str]:
     """The group and the kind."""
     spec = (crd.body or crd.live or {}).get("spec")
     return str(dig(spec, "group")), str(dig(spec, "names", "kind"))
-
-
-def _find_cycle(needs: dict[Item, list[Item]]) -> list[Item]:
-    """Each item in it needs the next, and the last is the first again."""
-    try:
-        graphlib.TopologicalSorter(needs).prepare()
-    except graphlib.CycleError as error:
-        return list(reversed(error.args[1]))
-    return []
 
 
 def _find(cluster: Cluster, coming: Mapping[tuple[str, str], Resource], ref: Ref) -> Item | ConvoyError:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from ..._base.graphs import reached
 from ..model import Cause
 
 _BEFORE_ALL = -1  # the stage of barriers
@@ -57,19 +58,11 @@ class Node:
 
     def followers(self) -> set[Node]:
         """All that it holds back, however indirectly."""
-        return self._reached(lambda node: node.needed_by)
+        return reached(self, lambda node: node.needed_by)
 
     def predecessors(self) -> set[Node]:
         """All that hold it back, however indirectly."""
-        return self._reached(lambda node: node.needs)
-
-    def _reached(self, neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
-        found, pending = set(), [self]
-        while pending:
-            new = [node for node in neighbours(pending.pop()) if node not in found]
-            found.update(new)
-            pending += new
-        return found
+        return reached(self, lambda node: node.needs)
 
     def unmet(self) -> list[Node]:
         return [needed for needed, until in self.needs.items() if needed.state not in until.value]

@@ -8,7 +8,7 @@ from ..._base.objects import Object, Ref, dig, entries, number, ref_of
 from ..._cluster import reads
 from ..._cluster.client import Client
 from ..._cluster.discovery import Resource
-from ..._cluster.errors import ApiError
+from ..._cluster.errors import unless_refused
 from ..._kube import managed_fields
 from ..._kube.kinds import AUTOSCALERS, SCALED_OBJECTS
 from .batch import Batch
@@ -43,12 +43,10 @@ class Autoscalers:
         """None if this user may not list them, or the kind is not served."""
         with self._lock:
             if (resource, namespace) not in self._listed:
-                try:
-                    self._listed[resource, namespace] = reads.list_all(self._client, resource, namespace)
-                except ApiError as error:
-                    if error.transient:
-                        raise
-                    self._listed[resource, namespace] = None
+                found = None
+                with unless_refused():
+                    found = reads.list_all(self._client, resource, namespace)
+                self._listed[resource, namespace] = found
             return self._listed[resource, namespace]
 
 

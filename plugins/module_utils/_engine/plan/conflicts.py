@@ -8,10 +8,9 @@ from typing import NamedTuple
 from ..._base import marks, paths
 from ..._base.objects import Object, Ref
 from ..._base.reasons import Reason
-from ..._base.words import some
 from ..._kube import managed_fields
 from ..._kube.managed_fields import Claim, Manager
-from ..model import Cause, Desired, Field
+from ..model import Cause, Desired, Field, by_manager
 from .draft import Draft
 from .refusals import Refusal
 from .unchanged import contradicted, held_by_anyone
@@ -92,10 +91,7 @@ def _is_a_deployer(manager: Manager) -> bool:
 
 
 def _who_manages(claims: list[Claim]) -> str:
-    by_manager: dict[str, list[str]] = {}
-    for claim in claims:
-        by_manager.setdefault(claim.manager.name, []).append(paths.render(claim.path))
-    return "; ".join(f"{name} manages {some(fields)}" for name, fields in by_manager.items())
+    return by_manager((Field(path, manager.name) for path, manager in claims), "{manager} manages {fields}")
 
 
 def preserve_rule(ref: Ref, path: paths.Path) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..._base import marks, paths
+from ..._base import paths
 from ..._base.objects import Object, Ref, dig, same
 from ..._base.paths import MISSING, Path
 from ..._base.reasons import Reason
@@ -28,6 +28,7 @@ from . import conflicts, patched_lists, removals, takeover
 from .autoscalers import Autoscalers
 from .batch import Batch
 from .draft import Draft
+from .holders import SET_LABEL
 from .recreation import recreation
 from .refusals import FOREVER, Refusal, immutable_fields, is_of_another_version
 from .remarks import warnings_on, what_stays
@@ -38,7 +39,6 @@ from .sharing import share
 from .sources import Sources
 from .unchanged import surely_unchanged
 
-_SET_LABEL = ("metadata", "labels", marks.SET_LABEL)
 _CLUSTER_IP = ("spec", "clusterIP")
 
 
@@ -95,7 +95,7 @@ class Planner:
         if live is not as_read:
             draft.succeeded = _names_of_managers(as_read) - _names_of_managers(live)
         if desired.policy.set_id and desired.document.whole:  # what we only patch is not ours to prune
-            draft.put(_SET_LABEL, desired.policy.set_id)
+            draft.put(SET_LABEL, desired.policy.set_id)
         share(draft, self._autoscalers, lambda: self._as_stored(Draft(desired, live)))
         mark_for_restart(draft, self._sources, begun)
         return draft

@@ -14,7 +14,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ..._base import marks
-from ..._base.objects import Object, Ref, dig
+from ..._base.objects import Object, Ref, dig, noted
 from ..._base.paths import MISSING
 from ..._cluster.errors import ApiError
 from ..._kube import pod_specs, reloader
@@ -166,7 +166,4 @@ def _entry(use: Use) -> str:
 
 
 def recorded_on(workload: Object | None) -> Object:
-    try:
-        return dict(json.loads(dig(workload, *RECORD)))
-    except (TypeError, ValueError):
-        return {}
+    return noted(workload, *RECORD)

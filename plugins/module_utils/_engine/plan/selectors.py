@@ -10,7 +10,7 @@ from ..._base.objects import Object, condition, dig, is_true
 from ..._base.reasons import Reason
 from ..._cluster import reads
 from ..._cluster.client import Client
-from ..._cluster.errors import ApiError
+from ..._cluster.errors import unless_refused
 from ..._kube import pod_specs
 from ..._kube.dependents import is_terminating
 from ..._kube.kinds import PODS
@@ -44,13 +44,10 @@ def bringers(batch: Batch, desired: Desired, live: Object | None) -> list[Item]:
 
 def would_cut_off(client: Client, desired: Desired, live: Object | None) -> bool:
     """Whether the old selector has a Pod that serves, and the new one has none."""
-    try:
+    with unless_refused():
         new, old = _wanted(desired, live), dig(live, *SELECTOR)
         return not _is_served(client, desired, new) and _is_served(client, desired, old)
-    except ApiError as error:
-        if error.transient:
-            raise
-        return False
+    return False
 
 
 def require_pods(client: Client, desired: Desired, live: Object | None, workloads: list[Item]) -> None:

@@ -23,10 +23,6 @@ from .trial import Trial
 
 _HOOK = "helm.sh/hook"
 _MAKE_IT_A_HOOK = "The hook runs before the chart's other objects are written. Make that a hook too, of a lower weight."
-_CLASSES = {
-    "priorityClassName": ("scheduling.k8s.io", "PriorityClass", ""),
-    "runtimeClassName": ("node.k8s.io", "RuntimeClass", ""),
-}
 _NOT_OURS_TO_TRY = (
     r'cannot create resource "pods"|does not support dry run|serviceaccount "default" not found|unknown for quota|'
     r"security context constraint|cannot set (an ownerRef|blockOwnerDeletion)"
@@ -90,9 +86,9 @@ def _is_about_us(trial: Trial, item: Item, denial: str) -> bool:
 def _brought(trial: Trial, item: Item) -> list[str]:
     """The fields of its Pods that name something which the batch is yet to create."""
     spec = pod_specs.template_of(item.written).get("spec") or {}
-    account = "", "ServiceAccount", item.ref.namespace
-    places = {"serviceAccountName": account, "serviceAccount": account, **_CLASSES}
-    named = {field: Ref(*place, str(spec.get(field))) for field, place in places.items()}
+    named = {field: Ref(*kind, "", str(spec.get(field))) for field, kind in pod_specs.CLASSES.items()}
+    for field in ("serviceAccountName", "serviceAccount"):
+        named[field] = Ref("", "ServiceAccount", item.ref.namespace, str(spec.get(field)))
     return [
         field for field, ref in named.items() if trial.creates(ref) and not _comes_too_late(trial.by_ref[ref], item)
     ]

@@ -18,7 +18,7 @@ from ..._cluster.errors import ApiError
 from ..._kube.fields import Difference
 from ..._kube.masking import Redactor, without_echoes_of
 from ..explain.grouping import CauseGroup
-from ..model import Act, Action, Cause, Desired, Field, Item, Status
+from ..model import Act, Action, Cause, Desired, Field, Item, Status, by_manager
 from ..options import Context, Options
 from . import failure, plan
 from .changes import Changes
@@ -26,6 +26,7 @@ from .failure import CauseReport
 from .undoing import BEFORE_THE_ROLLBACK, Undoing
 
 _MOST_WARNINGS = 12
+_TAKEN, _LEFT = "{fields} from {manager}", "{fields} to {manager}"
 
 
 class Section(NamedTuple):
@@ -225,9 +226,9 @@ class Reporter:
         if gone := self._changes.removed(item):
             parts.append(f"removed {some(gone, 6)}")
         if change.taken:
-            parts.append(f"took {by_manager(change.taken, 'from')}")
+            parts.append(f"took {by_manager(change.taken, _TAKEN)}")
         if change.left:
-            parts.append(f"left {by_manager(change.left, 'to')}")
+            parts.append(f"left {by_manager(change.left, _LEFT)}")
         return "; ".join(filter(None, parts))
 
     def _summary(self) -> dict[str, int]:
@@ -251,7 +252,7 @@ class Reporter:
         findings, took = self._findings, "would take" if self._context.check_mode else "took"
         by_text: dict[str, list[str]] = {}
         for item in dict.fromkeys((*self._items, *(item for section in self._sections for item in section.items))):
-            taken = [f"{took} {by_manager(item.change.taken, 'from')}."] if item.change.taken and item.changed else []
+            taken = [f"{took} {by_manager(item.change.taken, _TAKEN)}."] if item.change.taken and item.changed else []
             for text in (*item.warnings, *taken):
                 by_text.setdefault(self._warning_text(item, text), []).append(str(item.ref))
         own = dict.fromkeys((*findings.warnings, *(findings.undoing.warnings if findings.undoing else ())))
@@ -274,10 +275,3 @@ class ServerRefusal(ConvoyError):
         step = "Grant this user that right." if error.status == 403 else "Run again once that is mended."
         super().__init__(f"The API server refused a request that the task needs: {error}.", step)
         self.status = error.status
-
-
-def by_manager(fields: Iterable[Field], preposition: str) -> str:
-    grouped: dict[str, list[str]] = {}
-    for path, manager in fields:
-        grouped.setdefault(manager, []).append(paths.render(path))
-    return " and ".join(f"{some(names)} {preposition} {manager}" for manager, names in grouped.items())

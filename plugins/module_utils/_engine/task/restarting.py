@@ -18,7 +18,7 @@ from ..._kube.dependents import is_terminating
 from ..._kube.kinds import DAEMON_SETS, DEPLOYMENTS, STATEFUL_SETS
 from ..._kube.pod_specs import Use
 from ..graph.order import by_stage
-from ..model import Act, Action, Change, Item
+from ..model import Act, Action, Item
 from ..plan.batch import Batch
 from ..plan.restarts import MARK, RECORD, Marks, by_source, changes, is_lacking, is_rolled, marks_for, recorded_on
 from ..plan.sources import KINDS, Sources
@@ -54,10 +54,7 @@ def restart_after_wait(task: Task, items: Sequence[Item]) -> dict[Item, Item]:
     if task.context.check_mode or task.deadline.forbids_new_work or not any(item.changed for item in items):
         return {}
     # What the run itself has changed has been dealt with, so from here on only the digests count.
-    rest = [
-        item.settled(Change(Act.NOTHING, item.live, item.live)) if _is_a_changed_source(item) else item
-        for item in items
-    ]
+    rest = [item.as_it_is() if _is_a_changed_source(item) else item for item in items]
     second = {item: _again(item, found) for item, found in _behind(task, items, Batch(rest), are_new=False).items()}
     if second:
         graph = by_stage(list(second.values()), task.options.wait)

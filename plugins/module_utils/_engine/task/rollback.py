@@ -26,17 +26,15 @@ from ..graph.dependencies import Dependencies
 from ..graph.nodes import Graph
 from ..graph.order import all_at_once, by_stage, for_removal
 from ..loop.ports import Work
-from ..model import Act, Action, Change, Desired, Item, Keep, Outcome, Status, Write
+from ..model import Act, Action, Change, Desired, Item, Keep, Outcome, Status
 from ..options import Options
 from ..plan import selectors
 from ..plan.batch import Batch
 from ..plan.deletion import Circumstances, plan_deletions
 from ..plan.holders import SET_LABEL
-from ..plan.requests import send
 from ..plan.restarts import by_source, changes
 from ..plan.reversal import inverse
 from ..plan.sources import KINDS
-from ..policy import Form
 from ..report.undoing import Undoing
 from ..watch.watcher import Watcher
 from ..write.deleter import Deleter
@@ -243,9 +241,7 @@ class Rollback:
                 needed.update({original: live} if ruling.keep is Keep.NEEDED else {})
                 if ruling.keep is Keep.READ and dig(live, *SET_LABEL):  # the earlier manifests would prune it
                     patch = paths.with_value({}, SET_LABEL, None)
-                    send(
-                        self._cluster.client, item.desired, Write(Form.MERGE, patch, item.desired.policy.manager), False
-                    )
+                    self._cluster.client.merge(item.desired.path, patch, item.desired.policy.manager)
         going = [item for item in items if not item.action]
         self._run(for_removal(Dependencies(going), False, False), Deleter(self._cluster, Mode.WRITE, {}))
         self._take_stock(going)

@@ -21,11 +21,11 @@ from ..._cluster.cluster import Cluster
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError, Unreachable
 from ..._kube import managed_fields
-from ..._kube.kinds import CONFIG_MAPS
 from ..model import Action, Item, Keep, Ruling
 from ..plan.deletion import obeying
 from ..plan.holders import Holder
 from ..policy import Policy
+from .records import Outdated, Record
 
 FORMAT = "1"
 HAS_LEFT = "it has left the apply set and was not pruned"
@@ -80,8 +80,7 @@ class ApplySet:
         namespace = self.namespace = namespace or cluster.client.connection.namespace
         self._cluster, self._check_mode, self._warnings = cluster, check_mode, warnings
         self.id, self.record = marks.set_id(namespace, name), record_of_set(namespace, name)
-        self._path = CONFIG_MAPS.path(namespace, self.record.name)
-        self._stored: Object | None = None
+        self._record = Record(cluster.client, self.record, "apply set", policy.manager)
         self._is_loaded = False
         self._places: set[Place] = set()
         self._groups: list[list[str]] | None = None  # the namespaces of each environment, if the record has them
@@ -92,7 +91,7 @@ class ApplySet:
     @property
     def is_dissolved(self) -> bool:
         """Whether it is known to have no record."""
-        return self._is_loaded and self._stored is None
+        return self._is_loaded and self._record.stored is None
 
     @property
     def holder(self) -> Holder:
@@ -100,15 +99,10 @@ class ApplySet:
 
     def load(self) -> bool:
         """Whether there is a record."""
-        try:
-            self._stored = self._cluster.client.find(self._path)
-        except ApiError as error:
-            raise ConvoyError(
-                f"Cannot read {self.record}, the record of the apply set: {error}.", "Grant that right."
-            ) from None
-        self._places, self._groups = self._parse(self._stored) if self._stored else (set(), None)
+        stored = self._record.load()
+        self._places, self._groups = self._parse(stored) if stored else (set(), None)
         self._is_loaded = True
-        return self._stored is not None
+        return stored is not None
 
     def lacks_places_of(self, items: list[Item]) -> bool:
         return not _places_of(items) <= self._places
@@ -129,11 +123,11 @@ class ApplySet:
     def narrow(self, members: list[Item], departed: list[Item]) -> None:
         """Keep the places of members, and of what could not or must not be pruned."""
         kept = [item for item in departed if not item.is_going or item.troubled]
-        if self._stored:
+        if self._record.stored:
             self._save(self._unsearched | _places_of([*members, *kept]))
 
     def dissolve(self) -> None:
-        if self._stored:
+        if self._record.stored:
             self._save(set())
 
     @property
@@ -226,7 +220,7 @@ class ApplySet:
 
     def _earlier_managers(self) -> set[str]:
         """Whoever wrote the record applied the set, perhaps under another field_manager."""
-        return {manager.name for manager in managed_fields.managers(self._stored) if not manager.is_kubectl}
+        return {manager.name for manager in managed_fields.managers(self._record.stored) if not manager.is_kubectl}
 
     def _parse(self, record: Object) -> tuple[set[Place], list[list[str]] | None]:
         try:
@@ -245,36 +239,21 @@ class ApplySet:
         groups = None
         if self._environments:
             groups = self._environments.as_stored({place.namespace for place in places})
-        if self._check_mode or (places, groups) == (self._places, self._groups) or not (places or self._stored):
+        if self._check_mode or (places, groups) == (self._places, self._groups) or not (places or self._record.stored):
             return
-        client, query = self._cluster.client, {"fieldManager": self._policy.manager}
         data = {"format": FORMAT, "places": json.dumps(sorted(places))}
         if groups is not None:
             data["environments"] = json.dumps(groups)
         try:
-            if not places:
-                client.request("DELETE", self._path)
-            elif self._stored:
-                self._stored = client.request("PUT", self._path, {**self._stored, "data": data}, query).body
-            else:
-                body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.record.name}, "data": data}
-                self._stored = client.request("POST", CONFIG_MAPS.path(self.namespace), body, query).body
-        except ApiError as error:
-            if error.status == 409 and tries:
-                known = self._places
-                self.load()
-                self._save(places | (self._places - known), tries - 1)
-                return
-            if self._stored and error.status == 404:  # it has gone with its Namespace
-                self._stored = None
-                return
-            raise ConvoyError(
-                f"Cannot write {self.record}, the record of the apply set: {error}.",
-                "Set namespace to one that exists or is in this task, and in which this user may write ConfigMaps.",
-            ) from None
-        self._places, self._groups = places, groups
-        if not places:
-            self._stored = None
+            self._record.save(data if places else None)
+        except Outdated:
+            if not tries:
+                raise
+            known = self._places
+            self.load()
+            self._save(places | (self._places - known), tries - 1)
+        else:
+            self._places, self._groups = places, groups
 
 
 def record_of_set(namespace: str, name: str) -> Ref:

@@ -20,7 +20,7 @@ from ..._base.objects import Object, Ref, dig, epoch, new_object, number
 from ..._base.reasons import Reason
 from ..._base.words import clip, one_line
 from ..._cluster.cluster import Cluster
-from ..._cluster.errors import ApiError, Unreachable, Unusable
+from ..._cluster.errors import ApiError, Unreachable, Unusable, unless_refused
 from ..._kube.kinds import LEASES
 from ..plan.requests import version_of
 
@@ -65,7 +65,7 @@ class Lease:
     def release(self, for_good: bool = False) -> None:
         """It stays, without a holder, so that its version tells of this run. If that fails, it expires."""
         self._done.set()
-        with self._lock, self._unless_refused():
+        with self._lock, self._as_far_as_allowed():
             if self._held and for_good:
                 self._request("DELETE", self._path, {"preconditions": {"resourceVersion": version_of(self._held)}})
             elif self._held:
@@ -94,12 +94,9 @@ class Lease:
 
     def _read(self) -> Object | None:
         """That this user may not is told only if there is something to write."""
-        try:
+        with unless_refused():
             return self._find()
-        except ApiError as error:
-            if error.transient:
-                raise
-            return None
+        return None
 
     def _before_write(self) -> None:
         """A run whose plan had nothing to write may still come to prune."""
@@ -150,7 +147,7 @@ class Lease:
 
         def keep() -> None:
             while not self._done.wait(_RENEW_SECONDS):
-                with self._lock, self._unless_refused():
+                with self._lock, self._as_far_as_allowed():
                     if self._held:
                         self._renew(self._identity)
 
@@ -159,7 +156,7 @@ class Lease:
             threading.Thread(target=keep, daemon=True).start()
 
     @contextlib.contextmanager
-    def _unless_refused(self) -> Iterator[None]:
+    def _as_far_as_allowed(self) -> Iterator[None]:
         """A user may be allowed to create a Lease, and not to renew it."""
         try:
             yield
@@ -188,11 +185,8 @@ class Lease:
 
     def _require_still_ours(self) -> None:
         if self._held and self._deadline.now() - self._renewed_at > SECONDS:  # this process slept, or the line was down
-            try:
+            with unless_refused():
                 self._renew(self._identity)
-            except ApiError as error:
-                if error.transient:
-                    raise
         if self._lost_to:
             problem = f"This run could not renew {self._ref} in time, and another has taken over: {self._lost_to}."
             raise Unusable(problem, "The rest was not written. Run again.", Reason.LOCKED)

@@ -168,6 +168,10 @@ options:
       - With V(0), each object is tried once and judged as it stands.
     type: int
     default: 300
+"""
+
+    GIVING_UP = r"""
+options:
   give_up_after:
     description:
       - Ends the wait, red, once the whole batch has reached nothing new for this many seconds. Restarts and repeated
@@ -227,10 +231,76 @@ options:
       reason:
         description: The reason that the condition must give.
         type: str
+"""
+
+    FAIL_FAST = r"""
+options:
   fail_fast:
     description:
       - Whether to end the wait when an object is refused or reaches a state that cannot heal, such as a failed Job.
         A crash loop or an unschedulable Pod may recover, and is awaited.
     type: bool
     default: true
+"""
+
+    PRESERVE = r"""
+options:
+  preserve:
+    description:
+      - Fields that you share with a controller, beside the built-in ones. A value is ours until someone else
+        changes it. In a list, their entries stay, and ours come and go with the definition.
+    type: list
+    elements: dict
+    suboptions:
+      kind:
+        description: The kind that this is for, as C(Kind) or C(Kind.group), or V(*) for all.
+        type: str
+        required: true
+      path:
+        description: Such as C(spec.replicas) or C(spec.template.spec.containers[*].resources).
+        type: str
+        required: true
+      name:
+        description: Limits the rule to the objects of this name.
+        type: str
+"""
+
+    HELM = r"""
+options:
+  rollback_despite:
+    description:
+      - Names of hooks and Jobs that change no data, and so do not stand in the way of O(rollback). V(*) stands for any
+        characters.
+    type: list
+    elements: str
+    version_added: 2.0.0
+  drift:
+    description:
+      - What to do about edits to the objects of a release that needs no upgrade.
+      - V(correct) names each object, field and manager, and puts the release's values back as far as O(on_conflict)
+        allows. It makes no revision and runs no hook. V(warn) only names them.
+      - V(fail) writes nothing and is red. It also stops an upgrade that would overwrite an edit.
+    type: str
+    default: correct
+    choices: [correct, fail, warn, ignore]
+    version_added: 1.1.0
+  upgrade_crds:
+    description:
+      - Whether a chart's C(crds/) are applied before the release, which Helm does only when it installs.
+      - A CRD never loses a version or field that stored objects use.
+      - With V(false), an install or upgrade warns if the cluster's differ.
+    type: bool
+    default: true
+    version_added: 1.1.0
+  reveal_values:
+    description:
+      - Whether a diff shows the rendered objects line by line.
+      - Secrets, values that also go into a Secret, and what looks like a credential are masked.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  binary_path:
+    description: The helm program.
+    type: str
+    default: helm
 """

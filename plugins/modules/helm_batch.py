@@ -19,6 +19,8 @@ extends_documentation_fragment:
   - convoy.k8s._batch
   - convoy.k8s._batch.waiting
   - convoy.k8s._batch.rules
+  - convoy.k8s._batch.giving_up
+  - convoy.k8s._batch.helm
 attributes:
   check_mode:
     description: The chart is rendered against the server, and nothing is awaited.
@@ -240,42 +242,6 @@ options:
     type: bool
     default: false
     version_added: 1.1.0
-  rollback_despite:
-    description:
-      - Names of hooks and Jobs that change no data, and so do not stand in the way of O(rollback). V(*) stands for any
-        characters.
-    type: list
-    elements: str
-    version_added: 2.0.0
-  drift:
-    description:
-      - What to do about edits to the objects of a release that needs no upgrade.
-      - V(correct) names each object, field and manager, and puts the release's values back as far as O(on_conflict)
-        allows. It makes no revision and runs no hook. V(warn) only names them.
-      - V(fail) writes nothing and is red. It also stops an upgrade that would overwrite an edit.
-    type: str
-    default: correct
-    choices: [correct, fail, warn, ignore]
-    version_added: 1.1.0
-  upgrade_crds:
-    description:
-      - Whether a chart's C(crds/) are applied before the release, which Helm does only when it installs.
-      - A CRD never loses a version or field that stored objects use.
-      - With V(false), an install or upgrade warns if the cluster's differ.
-    type: bool
-    default: true
-    version_added: 1.1.0
-  reveal_values:
-    description:
-      - Whether a diff shows the rendered objects line by line.
-      - Secrets, values that also go into a Secret, and what looks like a credential are masked.
-    type: bool
-    default: false
-    version_added: 1.1.0
-  binary_path:
-    description: The helm program.
-    type: str
-    default: helm
 """
 
 EXAMPLES = r"""

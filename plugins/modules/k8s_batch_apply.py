@@ -21,6 +21,9 @@ extends_documentation_fragment:
   - convoy.k8s._batch.wait
   - convoy.k8s._batch.waiting
   - convoy.k8s._batch.rules
+  - convoy.k8s._batch.giving_up
+  - convoy.k8s._batch.fail_fast
+  - convoy.k8s._batch.preserve
 attributes:
   check_mode:
     description: Every write is a dry run on the server, and nothing is awaited.
@@ -82,24 +85,6 @@ options:
   force_conflicts:
     description: V(true) means O(on_conflict=take), and V(false) means O(on_conflict=fail).
     type: bool
-  preserve:
-    description:
-      - Fields that you share with a controller, beside the built-in ones. A value is ours until someone else
-        changes it. In a list, their entries stay, and ours come and go with the definition.
-    type: list
-    elements: dict
-    suboptions:
-      kind:
-        description: The kind that this is for, as C(Kind) or C(Kind.group), or V(*) for all.
-        type: str
-        required: true
-      path:
-        description: Such as C(spec.replicas) or C(spec.template.spec.containers[*].resources).
-        type: str
-        required: true
-      name:
-        description: Limits the rule to the objects of this name.
-        type: str
   recreate:
     description:
       - Delete an object and create it again if an immutable field has changed, and run a failed Job again.
@@ -218,7 +203,7 @@ options:
   validate:
     description:
       - Validation is done by the API server, and needs no library.
-      - Without this option, an unknown field is refused in a whole document, and dropped from a patch with a warning.
+      - Without this option, an unknown field is refused.
     type: dict
     suboptions:
       fail_on_error:
@@ -250,14 +235,12 @@ EXAMPLES = r"""
     apply_set: shop
     prune: true
 
-- name: Change it with care
+- name: Put back what was there if a change does not come up
   convoy.k8s.k8s_batch_apply:
     src: manifests/
     namespace: shop
-    rehearse: true            # try it all on the server first
-    restart_on_change: true   # roll the Pods whose configuration changes
-    give_up_after: 60         # end after a minute without progress
-    rollback: true            # and then put back what was there
+    give_up_after: 60  # seconds without progress
+    rollback: true
 
 - name: Add a label and leave the rest as it is
   convoy.k8s.k8s_batch_apply:

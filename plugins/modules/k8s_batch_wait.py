@@ -22,6 +22,8 @@ extends_documentation_fragment:
   - convoy.k8s._batch.wait
   - convoy.k8s._batch.waiting
   - convoy.k8s._batch.rules
+  - convoy.k8s._batch.giving_up
+  - convoy.k8s._batch.fail_fast
 attributes:
   check_mode:
     description: The module waits in check mode too.

@@ -16,6 +16,10 @@ description:
 extends_documentation_fragment:
   - convoy.k8s._batch
   - convoy.k8s._batch.rules
+  - convoy.k8s._batch.giving_up
+  - convoy.k8s._batch.fail_fast
+  - convoy.k8s._batch.preserve
+  - convoy.k8s._batch.helm
 attributes:
   check_mode:
     description: Gives the plan and RV(plan_digest), also on an empty cluster.
@@ -226,20 +230,6 @@ options:
       - One deadline in seconds for the whole task.
       - By default 300, and on top of that the longest chain of the parts' own O(parts[].wait_timeout).
     type: int
-  give_up_after:
-    description:
-      - Ends the wait, red, once the whole batch has reached nothing new for this many seconds. Restarts and repeated
-        events are not new. A pull, a scale-up, a running Job and a container's declared time to start hold the clock,
-        and each crashing container gets one more try after the last progress.
-      - An image that the registry denies or lacks for all Pods of a workload ends it after this long in any case.
-      - Without it, what may still heal is awaited until O(wait_timeout).
-    type: int
-  fail_fast:
-    description:
-      - Whether to end the wait when an object is refused or reaches a state that cannot heal, such as a failed Job.
-        A crash loop or an unschedulable Pod may recover, and is awaited.
-    type: bool
-    default: true
   concurrency:
     description: How many requests may be in flight, and how many releases are worked on at once.
     type: int
@@ -262,12 +252,6 @@ options:
       - It does not once a Job or hook of this run has completed, and it removes nothing that holds data.
     type: bool
     default: false
-  rollback_despite:
-    description:
-      - Names of hooks and Jobs that change no data, and so do not stand in the way of O(rollback). V(*) stands for any
-        characters.
-    type: list
-    elements: str
   on_conflict:
     description:
       - What to do about a declared field that another manager holds with another value.
@@ -275,24 +259,6 @@ options:
     type: str
     default: auto
     choices: [auto, take, fail]
-  preserve:
-    description:
-      - Fields that you share with a controller, beside the built-in ones. A value is ours until someone else
-        changes it. In a list, their entries stay, and ours come and go with the definition.
-    type: list
-    elements: dict
-    suboptions:
-      kind:
-        description: The kind that this is for, as C(Kind) or C(Kind.group), or V(*) for all.
-        type: str
-        required: true
-      path:
-        description: Such as C(spec.replicas) or C(spec.template.spec.containers[*].resources).
-        type: str
-        required: true
-      name:
-        description: Limits the rule to the objects of this name.
-        type: str
   field_manager:
     description: The name under which the fields of manifests are held.
     type: str
@@ -310,32 +276,6 @@ options:
   sync_waves:
     description: Whether the manifests within a part go by waves, as in M(convoy.k8s.k8s_batch_apply).
     type: bool
-  drift:
-    description:
-      - What to do about edits to the objects of a release that needs no upgrade.
-      - V(correct) names each object, field and manager, and puts the release's values back as far as O(on_conflict)
-        allows. It makes no revision and runs no hook. V(warn) only names them.
-      - V(fail) writes nothing and is red. It also stops an upgrade that would overwrite an edit.
-    type: str
-    default: correct
-    choices: [correct, fail, warn, ignore]
-  upgrade_crds:
-    description:
-      - Whether a chart's C(crds/) are applied before the release, which Helm does only when it installs.
-      - A CRD never loses a version or field that stored objects use.
-      - With V(false), an install or upgrade warns if the cluster's differ.
-    type: bool
-    default: true
-  reveal_values:
-    description:
-      - Whether a diff shows the rendered objects line by line.
-      - Secrets, values that also go into a Secret, and what looks like a credential are masked.
-    type: bool
-    default: false
-  binary_path:
-    description: The helm program.
-    type: str
-    default: helm
 """
 
 EXAMPLES = r"""

@@ -135,6 +135,12 @@ def test_no_rollback_once_a_job_has_completed(space):
     assert (result.rollback["outcome"], space.get("configmaps", "settings")["data"]) == ("skipped", {"a": "2"})
 
 
+def test_no_rollback_is_announced_if_only_a_failed_job_is_new(space):
+    result = space.apply(o.job(exit_code=3), rollback=True)
+    assert (result.failed, space.names("jobs")) == (True, ["migrate"])
+    assert [line for line in result.progress if "rolling back" in line] == []
+
+
 def database(node):
     return o.workload("StatefulSet", "database", pod={"nodeSelector": {"kubernetes.io/hostname": node}})
 

@@ -30,7 +30,7 @@ OPTIONS = {"offline": ["--local", *(f"--test={name}" for name in OFFLINE)], "ful
 # These take wait_rules[].message for a top-level option of that name, which Ansible reserves.
 EXEMPT = [
     f"plugins/modules/{module}.py validate-modules:{code}"
-    for module in ("helm_batch", "k8s_batch_apply", "k8s_batch_wait")
+    for module in ("helm_batch", "k8s_batch_apply", "k8s_batch_wait", "stack", "stack_info")
     for code in ("invalid-argument-name", "nonexistent-parameter-documented")
 ]
 

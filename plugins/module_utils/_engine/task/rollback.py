@@ -154,8 +154,10 @@ class Rollback:
         undoing.refusal = self.why_not(jobs)
         if undoing.refusal or not (changed or self.has_more):
             return
-        culprits = some(str(item.ref) for item in _culprits(items))
-        self.task.progress.say(f"rolling back, because of {culprits}" if culprits else "rolling back")
+        staying = [item for item, live in now.items() if live and has_failed(live)]  # for their logs
+        if self.has_more or changed != staying:
+            culprits = some(str(item.ref) for item in _culprits(items))
+            self.task.progress.say(f"rolling back, because of {culprits}" if culprits else "rolling back")
         secrets = [item for item in changed if item.ref.type == "Secret"]
         asked = [item.ref for item in secrets if item in now or added_keys(item.before, item.written)]
         self._read_by = secrets_read(client, asked)

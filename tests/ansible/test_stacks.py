@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 
@@ -27,7 +28,10 @@ def test_the_walk_through(playbooks, space):
             one["metadata"]["name"]: one for one in space.api.get(f"/{root}/v1/namespaces/platform/{plural}")["items"]
         }
 
-    digest = re.search(r'RUN: .*"approved": "(\w+)"', run(review).ok())[1]
+    digest = re.search(r"plan_digest: (\w+)", run(review).ok())[1]
+    hand_on = textwrap.indent("  register: platform\n" + manual.files("stacks")["hand-on.yml"], "    ")
+    playbooks.write("workflow.yml", manual.files("stacks")["site.yml"] + hand_on)
+    assert re.search(rf'RUN: .*"approved": "{digest}"', run(["ansible-playbook", "workflow.yml", "--check"]).ok())
     assert space.api.get("/api/v1/namespaces/platform") is None
     run([word.replace("DIGEST", digest) for word in deploy]).ok()
     key = found("api", "secrets")["session-key"]["data"]

@@ -70,7 +70,7 @@ def test_readme_lists_every_page():
 
 
 def test_every_check_is_documented():
-    text = (ROOT / "docs/reference/checks.md").read_text() + (ROOT / "docs/private-eks.md").read_text()
+    text = (ROOT / "docs/reference/checks.md").read_text() + (ROOT / "docs/reference/eks.md").read_text()
     assert [name for name in (*(check.id for check in CHECKS), *EKS_CHECKS) if f"`{name}`" not in text] == []
 
 

@@ -1,6 +1,7 @@
 """What objects from the server share, and what they must not."""
 
 import copy
+import json
 
 import pytest
 
@@ -33,10 +34,20 @@ def test_spec_is_shared_only_within_a_generation(generations, value, is_shared):
 
 
 @pytest.mark.parametrize(
-    ("api_version", "stored", "declared", "is_shared"),
-    [("v1", "x", "x", True), ("v1", "x", "y", False), ("example.com/v1", True, 1, False)],
+    ("stored", "declared", "is_shared"),
+    [
+        ({"a": ["x", {"b": 1}]}, {"a": ["x", {"b": 1}]}, True),
+        ({"a": "x"}, {"a": "y"}, False),
+        ({"a": [True]}, {"a": [1]}, False),
+        ({"a": [1, 2]}, {"a": [1]}, False),
+        ({"a": 1}, {"a": 1, "b": 2}, False),
+        ({"a": 1, "default": 2}, {"a": 1}, False),
+    ],
 )
-def test_only_equal_text_is_shared_with_the_document(api_version, stored, declared, is_shared):
-    obj, document = {"apiVersion": api_version, "data": {"a": stored}}, {"data": {"a": declared}}
-    repeats.share_data(obj, document)
-    assert (obj["data"] is document["data"]) == is_shared
+def test_only_what_is_equal_is_shared_with_the_document(stored, declared, is_shared):
+    obj = {"spec": {"env": [stored, {"name": "same"}], "default": 1}}
+    document = {"spec": {"env": [declared, {"name": "same"}]}}
+    before = json.dumps([obj, document], sort_keys=True)
+    repeats.share_declared(obj, document)
+    assert [a is b for a, b in zip(obj["spec"]["env"], document["spec"]["env"], strict=True)] == [is_shared, True]
+    assert json.dumps([obj, document], sort_keys=True) == before

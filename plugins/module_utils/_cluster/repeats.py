@@ -1,14 +1,15 @@
 """Keeps one copy of what the server sends again and again.
 
 A task holds all its objects, as written and as last seen. Half of each is managedFields, which are alike from one
-object to the next, and every change of a status repeats the whole spec. So objects from the server share parts, and
-must be cloned before they are changed.
+object to the next. Most of the rest repeats the document, and every change of a status repeats the whole spec. So
+objects from the server share parts, and must be cloned before they are changed.
 """
 
 from __future__ import annotations
 
 import functools
 import json
+from typing import Any
 
 from .._base.objects import Object, dig, entries
 
@@ -34,7 +35,19 @@ def share_spec(obj: Object, earlier: Object) -> None:
         obj["spec"] = earlier["spec"]
 
 
-def share_data(obj: Object, declared: Object) -> None:
-    """Of a ConfigMap or a Secret, which holds only text."""
-    if obj.get("apiVersion") == "v1" and "data" in obj and obj["data"] == declared.get("data"):
-        obj["data"] = declared["data"]
+def share_declared(obj: Object, declared: Object) -> None:
+    """Not the metadata, which is small, and which many places edit."""
+    _share(obj, {key: value for key, value in declared.items() if key != "metadata"})
+
+
+def _share(live: Any, declared: Any) -> bool:
+    """Whether all of it is equal. Types are compared too, since to Python true equals 1."""
+    if type(live) is not type(declared):
+        return False
+    if not isinstance(live, (dict, list)):
+        return bool(live == declared)
+    places = live.keys() & declared.keys() if isinstance(live, dict) else range(min(len(live), len(declared)))
+    equal = [place for place in places if _share(live[place], declared[place])]
+    for place in equal:
+        live[place] = declared[place]
+    return len(equal) == len(live) == len(declared)

@@ -8,7 +8,7 @@ from ..._base import paths
 from ..._base.objects import Object, clone, dig
 from ..._cluster.client import JSON, Client, Reply
 from ..._cluster.errors import ApiError
-from ..._cluster.repeats import share_data, share_field_trees
+from ..._cluster.repeats import share_declared, share_field_trees
 from ..model import Desired, Write
 from ..policy import Form, UnknownFields, Writer
 
@@ -40,7 +40,7 @@ def send(client: Client, desired: Desired, write: Write, dry: bool) -> Reply:
     path = desired.served.path(body["metadata"].get("namespace", "")) if write.form is Form.CREATE else desired.path
     reply = client.request(method, path, body, query, content_type)
     share_field_trees(reply.body)
-    share_data(reply.body, desired.body)
+    share_declared(reply.body, desired.body)
     return reply
 
 

@@ -10,7 +10,7 @@ from ..._base.objects import Object, Ref
 from ..._cluster import reads
 from ..._cluster.cluster import Cluster
 from ..._cluster.discovery import Resource
-from ..._cluster.repeats import share_data
+from ..._cluster.repeats import share_declared
 from ..model import Act, Change, Desired, Item, by_collection
 
 _Found = dict[str, "Object | None"]
@@ -42,7 +42,7 @@ class Survey:
             is_stored = desired.ref.name and desired.resource and not desired.resource.is_request
             return self._cluster.client.find(desired.path) if is_stored else None
         if live := found[desired.ref.name]:
-            share_data(live, desired.body)
+            share_declared(live, desired.body)
         return live
 
     def _list(self, resource: Resource, namespace: str, names: set[str]) -> _Found:

@@ -449,6 +449,7 @@ releases:
         - A Job's back-off was taken to end at 360 s, and a StatefulSet's partition
           did not count from ``ordinals.start``.
         - A long list failed if its continue token expired.
+        - The uninstall of the last Viya left the deployment operator's ClusterRole behind.
         - A workload that KEDA had paused was woken.
         - An Argo Rollout with ``workloadRef``, an inconclusive AnalysisRun, an unmanaged
           KafkaTopic and a ListenerSet were misjudged.

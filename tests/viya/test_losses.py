@@ -49,6 +49,14 @@ def test_build_that_drops_data_or_all_of_site_config_is_refused(viya, operator, 
     viya.perform(INSTALL, check=True).ok()  # the last file is removed on purpose
 
 
+def test_a_site_config_that_is_gone_is_refused_though_it_had_only_one_file(viya):
+    viya.variables["viya_method"] = "apply"
+    viya.write(NOTE, o.config_map("note"))
+    viya.perform(INSTALL).ok()
+    shutil.rmtree(viya.deploy_dir / "site-config")
+    assert NOTE in is_refused(viya, "changes.site_config")
+
+
 def state(viya, name, lineage, **outputs):
     values = {key: {"value": value} for key, value in {"cluster_name": "lab", **outputs}.items()}
     (viya.folder / name).write_text(json.dumps({"lineage": lineage, "outputs": values}))

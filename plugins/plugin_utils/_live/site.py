@@ -19,6 +19,7 @@ from ...module_utils._cluster.cluster import Cluster
 from ...module_utils._cluster.errors import ApiError
 from ...module_utils._helm import revisions
 from ...module_utils._kube import kinds
+from ...module_utils._kube.sas_operator import OPERATOR_LABEL
 from .._runs import Run
 from .._settings import derived
 from .._settings.model import Settings, Site
@@ -35,7 +36,6 @@ _DOOR_KINDS = {
 }
 _EARLY_CONTOUR_NAMESPACE = "contour"  # viya4-deployment's, before v9.4.0
 OPERATOR = "sas-deployment-operator"
-_OPERATOR_LABEL = f"app.kubernetes.io/name={OPERATOR}"
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ class _Rules:
         settings, name = self.settings, "V4_DEPLOYMENT_OPERATOR_CRB"
         if "viya" not in settings.components or settings.viya_method != "operator" or name in settings.given:
             return
-        bindings = reads.list_all(self._client, kinds.CLUSTER_BINDINGS, "", {"labelSelector": _OPERATOR_LABEL})
+        bindings = reads.list_all(self._client, kinds.CLUSTER_BINDINGS, "", {"labelSelector": OPERATOR_LABEL})
         own = [binding["metadata"]["name"] for binding in bindings if _binds_in(binding, settings.operator_namespace)]
         if own and settings.V4_DEPLOYMENT_OPERATOR_CRB not in own:
             yield _Found(name, own[0], "the cluster")

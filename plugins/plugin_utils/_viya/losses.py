@@ -71,7 +71,7 @@ def dropped_site_config(cluster: Cluster, settings: Settings, present: Present) 
             problem = f"{root} has no site-config, and whether the Viya was built with one is not recorded."
             yield unknown(problem, "If it was, copy it there first.")._replace(id=SITE_CONFIG)
         return
-    is_the_last_one = has_built_here and len(deployed) == 1
+    is_the_last_one = has_built_here and len(deployed) == 1 and (root / "site-config").is_dir()
     if not deployed or is_the_last_one or set(here) & set(deployed):
         return
     fix = "Correct BASE_DIR, or copy site-config there from where it was last deployed."

@@ -71,6 +71,8 @@ def uninstall(run: Run) -> None:
         if not viya_namespaces(cluster) - {namespace}:
             steps.append(("Roles", _found(cluster, CLUSTER_ROLES, "", VIYA_LABEL)))
         steps.append(("The operator", _unused_operator(run, cluster)))
+        going = [obj for _what, objects in steps for obj in objects]
+        steps.append(("The operator's roles", _unbound_roles(cluster, going)))
     for what, objects in steps:
         if objects:
             run.remove(what, objects, options=Options(timeout=_SECONDS))
@@ -159,6 +161,18 @@ def _unused_operator(run: Run, cluster: Cluster) -> list[Object]:
     else:
         unused = _found(cluster, DEPLOYMENTS, namespace, OPERATOR_LABEL)
     return [*unused, *_bindings(cluster, namespace)]
+
+
+def _unbound_roles(cluster: Cluster, going: list[Object]) -> list[Object]:
+    """Those of the operator that lose their last binding. The operators of several Viyas share them."""
+    gone = {ref_of(obj) for obj in going}
+    unbound: set[str] = set()
+    bound: set[str] = set()
+    for binding in reads.list_all(cluster.client, CLUSTER_BINDINGS, ""):
+        is_going = ref_of(_stub(CLUSTER_BINDINGS, binding)) in gone
+        (unbound if is_going else bound).add(dig(binding, "roleRef", "name"))
+    roles = _found(cluster, CLUSTER_ROLES, "", OPERATOR_LABEL) if unbound else []
+    return [role for role in roles if role["metadata"]["name"] in unbound - bound and ref_of(role) not in gone]
 
 
 def _bindings(cluster: Cluster, namespace: str) -> list[Object]:

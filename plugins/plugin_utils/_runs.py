@@ -133,7 +133,8 @@ class Run:
         self.diffs.extend(map(_in_lines, report.diffs))
         if report.failed:
             raise BatchFailed({**(result or as_result(report)), "msg": f"{what}: {report.message}"})
-        self.notes.append(f"{what}: {report.message}")
+        is_only_planned = self.check_mode and report.changed  # the counts are in the past tense
+        self.notes.append(f"{what}{' (check mode)' if is_only_planned else ''}: {report.message}")
         return report
 
     def did(self, note: str) -> None:
@@ -155,9 +156,16 @@ class Run:
         self.warnings.extend([*told[Level.WARN], *told[Level.UNKNOWN]])
         self.notes.extend(told[Level.PASS])
 
+    def warn(self, warnings: Iterable[str]) -> None:
+        """Unless the play's preflight has done so."""
+        self.warnings.extend(warning for warning in warnings if warning not in self._checked())
+
+    def _checked(self) -> str:
+        return " ".join(finding.message for finding in self.preflight_findings or ())
+
     def announce(self, changes: Iterable[Finding]) -> None:
         """What is about to happen: at once, while it can still be stopped, unless the play's preflight has said it."""
-        checked = " ".join(finding.message for finding in self.preflight_findings or ())
+        checked = self._checked()
         for change in changes:
             line = f"{change.message} {change.fix}".strip()
             if change.level is Level.PASS:

@@ -90,7 +90,7 @@ def test_helm_4_patches_a_release_of_helm_3_and_so_drops_an_unknown_field(space,
 @pytest.mark.parametrize("template", ['{{ fail "no" }}', json.dumps(o.service(type="Odd"))], ids=["render", "write"])
 def test_failed_first_install_is_not_called_an_upgrade(helm, template):
     message = helm(own_chart(helm.folder / "first", template)).error()
-    assert ("1 could not be installed after" in message, "helm install failed" in message) == (True, True)
+    assert ("1 could not be deployed after" in message, "helm install failed" in message) == (True, True)
 
 
 def test_release_with_an_object_that_has_failed_for_good_is_awaited_no_longer(space, tmp_path):

@@ -50,6 +50,7 @@ def test_edits_are_named_then_undone_and_helm_can_still_upgrade(helm):
 
     mended = helm.give(*objects, wait=True).ok()
     assert (outcomes(mended), mended.changed, edits(mended)) == ([("updated", 1)], True, expected)
+    assert ["was restored" in warning for warning in mended.warnings] == [True]
     assert [
         text for text in ("canary", "Y2FuYXJ5") if text in warned.all_text + checked.all_text + mended.all_text
     ] == []

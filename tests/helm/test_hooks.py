@@ -21,7 +21,7 @@ def test_pods_that_need_their_hook(space, tmp_path, major):
     stalled = helm.give(*objects, wait=True, give_up_after=9)
     held = f"Helm holds the post-install hook ServiceAccount {space.name}/app back"
     assert (held in stalled.error(), "wait_before_hooks: false" in stalled.msg) == (True, True)
-    assert stalled.msg.startswith("1 release: 1 could not be installed")
+    assert stalled.msg.startswith("1 release: 1 could not be deployed")
     # The hook is one of an install, which a plain upgrade of the failed release would pass over.
     assert outcomes(helm.give(*objects, wait=True, fields={"wait_before_hooks": False}).ok()) == [("updated", 2)]
     assert not helm.give(*objects, wait=True).ok().changed
@@ -71,6 +71,14 @@ def test_hook_that_stays_must_be_deleted_and_removal_can_skip_hooks(space, tmp_p
     helm({**gone, "disable_hook": True}).ok()
     helm.give(failing, o.config_map("unhooked"), fields={"disable_hook": True}).ok()
     assert (space.names("configmaps"), space.names("jobs")) == (["unhooked"], ["farewell"])
+
+
+def test_plan_for_a_hook_that_a_failed_upgrade_has_left_has_no_removals(space, tmp_path):
+    helm = Releases(space, tmp_path, "4")
+    helm.give(o.config_map()).ok()
+    helm.give(o.config_map(), hook(o.job(exit_code=3), "pre-upgrade")).error()
+    plan = helm.give(o.config_map(), hook(o.job(), "pre-upgrade"), check=True).ok().plan
+    assert [line.partition(": ")[2] for line in plan if "Job" in line] == [f"would recreate Job {space.name}/migrate"]
 
 
 def test_install_hook_that_cannot_be_run_again_keeps_the_release_red(space, tmp_path):

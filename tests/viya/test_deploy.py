@@ -46,9 +46,11 @@ def test_operator_install_again_update_and_shared_uninstall(viya, operator):
     bare.variables = {"NAMESPACE": "second"}
     assert f"operator stays, for the Viya in {space.name}" in bare.perform(uninstall).ok().msg
     assert touches_nothing(viya, V4_CFG_CAS_WORKER_COUNT=3)
+    assert f"namespace {space.name} (check mode): 1 object" in viya.perform(uninstall, check=True).ok().msg
     assert [viya.perform(uninstall).ok().changed for _ in range(2)] == [True, False]
     assert {space.name, "second", "sasoperator"} & set(space.names("namespaces")) == set()
     assert "sasoperator" not in space.kubectl("get", "clusterrolebindings", "-o=name")
+    assert "sas-deployment-operator" not in space.kubectl("get", "clusterroles", "-o=name")
 
 
 def test_failed_state_is_red_names_the_skew_and_is_tried_again(viya, operator):

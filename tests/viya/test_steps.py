@@ -62,22 +62,33 @@ def test_the_operator_has_no_time_of_its_own(viya):
     assert "The operator: " in viya.perform(INSTALL, viya_wait_timeout=2).error()  # and not after ten minutes
 
 
-def test_what_the_preflight_has_said_of_an_update_is_not_said_again(viya, operator):
-    viya.variables["viya_backup_before_update"] = False
-    viya.order(version="2025.09").perform(INSTALL).ok()
-    viya.order()
+def printed_with_preflight(viya, later):
+    """All that a play shows, in one line."""
     printed = []
 
     def printing(step):
         def run_it(run):
             result = run.perform(step)
-            printed.append(result.get("table", result["msg"]))
+            printed.extend([result.get("table", result["msg"]), *result["warnings"]])
             assert not result.get("failed"), result["msg"]
 
         return run_it
 
-    viya.perform({name: printing(step) for name, step in {"preflight": before_install, **INSTALL}.items()}).ok()
-    assert " ".join(" ".join([*printed, *viya.told]).split()).count("deployment notes") == 1
+    viya.perform({name: printing(step) for name, step in {"preflight": before_install, **later}.items()}).ok()
+    return " ".join(" ".join([*printed, *viya.told]).split())
+
+
+def test_what_the_preflight_has_said_of_an_update_is_not_said_again(viya, operator):
+    viya.variables["viya_backup_before_update"] = False
+    viya.order(version="2025.09").perform(INSTALL).ok()
+    viya.order()
+    assert printed_with_preflight(viya, INSTALL).count("deployment notes") == 1
+
+
+def test_a_file_that_is_not_used_is_named_once(viya):
+    viya.write("site-config/top.yaml", o.config_map("note"))
+    assert "top.yaml is not used" in " ".join(viya.perform(steps("order", "build")).ok().warnings)
+    assert printed_with_preflight(viya, steps("order", "build")).count("top.yaml is not used") == 1
 
 
 def test_a_failed_update_says_to_deploy_again_and_its_bundle_has_the_operators_side(viya, operator, tmp_path):

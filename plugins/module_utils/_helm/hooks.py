@@ -40,7 +40,9 @@ def planned(context: ReleaseContext, verb: str, rendered: list[Object], earlier:
     lives = {item.ref: item.live for item in with_live(cluster, running)}
     for desired in running:
         live = lives.get(desired.ref) if "before-hook-creation" in _policies(desired.body) else None
-        act, before = (Act.RECREATE, desired.earlier or live) if live else (Act.CREATE, None)
+        # A live Job has labels from the server, which would read as fields that the chart has dropped.
+        before = (desired.earlier or (desired.body if desired.ref.type == JOB else live)) if live else None
+        act = Act.RECREATE if live else Act.CREATE
         changes[Item(desired)] = Change(act, before, desired.body, is_tried=False), live
     _require_harmless(context, [live for _change, live in changes.values() if live])
     return [Item(item.desired, Outcome.of(change)._replace(live=live)) for item, (change, live) in changes.items()]

@@ -25,6 +25,7 @@ def note_release(findings: Findings, item: ReleaseItem, name: str) -> None:
     findings.items += [unit] if unit.causes else []
     findings.items += [*(plan.crds.due if plan and outcome.action is not Action.FAILED else ()), *outcome.items]
     findings.warnings += item.warnings
+    findings.drifted.update(ref for ref, _field in drift_in([item]))
     if plan and outcome.changed and outcome.action is not Action.FAILED and findings.sections is not None:
         findings.sections.append(Section(name, outcome.shown, plan.heads, not item.release.reveal_values))
 

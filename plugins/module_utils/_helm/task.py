@@ -80,7 +80,7 @@ def _roll_back(task: Task, binary_path: str, items: list[ReleaseItem]) -> None:
 
 def _note_findings(findings: Findings, items: list[ReleaseItem]) -> None:
     findings.noun, findings.sections = "release", []
-    findings.verb = " or ".join(sorted({"removed" if item.release.absent else "installed" for item in items}))
+    findings.verb = " or ".join(sorted({"removed" if item.release.absent else "deployed" for item in items}))
     findings.tally = "; ".join(f"{item.release} {report_of(item).action.value}" for item in items) or "No releases."
     for item in items:
         note_release(findings, item, str(item.release))

@@ -70,7 +70,7 @@ def build(run: Run) -> Object:
     run.heed([*site_checks.placeholders(settings), *site_checks.unreadable_site_default(settings)])
     plan = plan_for(settings, found, present)
     run.heed(site_checks.idle_transformers(plan))
-    run.warnings.extend(plan.composed.warnings)
+    run.warn(plan.composed.warnings)
     run.heed(plan.findings)
     is_idle = present.has_viya and forecast.is_idle(run, plan.objects, plan.release, present)
     if is_idle:

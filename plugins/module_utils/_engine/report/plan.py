@@ -116,8 +116,9 @@ def details(items: list[Item], changes: Changes) -> list[str]:
             found = changes.between(item, {**before, "metadata": after["metadata"]}, after)
             lines.append(f"would replace {old.ref} with {item.ref.name}")
         else:
-            found = changes.of(item)
-            lines.append(f"would {'change' if item.change.act is Act.RECREATE else 'update'} {item.ref}")
+            found, is_recreated = changes.of(item), item.change.act is Act.RECREATE
+            if found or not is_recreated:  # that it is recreated is among the dangers
+                lines.append(f"would {'change' if is_recreated else 'update'} {item.ref}")
         lines += _fields(found)
     return lines
 

@@ -55,6 +55,7 @@ class Findings:
     error: ConvoyError | None = None  # that ended the task as a whole
     remark: str = ""  # for the end of a failure's message
     warnings: list[str] = field(default_factory=list)
+    drifted: set[Ref] = field(default_factory=set)  # one of those already says who had changed their fields
     notes: list[str] = field(default_factory=list)  # for the end of the plan
     rewrites: list[Object] = field(default_factory=list)
     is_only_planned: bool = False  # in a real run: the items have their Changes, and none was executed
@@ -252,7 +253,8 @@ class Reporter:
         findings, took = self._findings, "would take" if self._context.check_mode else "took"
         by_text: dict[str, list[str]] = {}
         for item in dict.fromkeys((*self._items, *(item for section in self._sections for item in section.items))):
-            taken = [f"{took} {by_manager(item.change.taken, _TAKEN)}."] if item.change.taken and item.changed else []
+            has_taken = item.change.taken and item.changed and item.ref not in findings.drifted
+            taken = [f"{took} {by_manager(item.change.taken, _TAKEN)}."] if has_taken else []
             for text in (*item.warnings, *taken):
                 by_text.setdefault(self._warning_text(item, text), []).append(str(item.ref))
         own = dict.fromkeys((*findings.warnings, *(findings.undoing.warnings if findings.undoing else ())))

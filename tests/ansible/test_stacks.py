@@ -2,7 +2,6 @@
 
 import json
 import re
-import textwrap
 
 import pytest
 
@@ -29,7 +28,7 @@ def test_the_walk_through(playbooks, space):
         }
 
     digest = re.search(r"plan_digest: (\w+)", run(review).ok())[1]
-    hand_on = textwrap.indent("  register: platform\n" + manual.files("stacks")["hand-on.yml"], "    ")
+    hand_on = re.sub(r"(?m)^\+", "", *manual.blocks("diff", "stacks"))
     playbooks.write("workflow.yml", manual.files("stacks")["site.yml"] + hand_on)
     assert re.search(rf'RUN: .*"approved": "{digest}"', run(["ansible-playbook", "workflow.yml", "--check"]).ok())
     assert space.api.get("/api/v1/namespaces/platform") is None

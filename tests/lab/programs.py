@@ -1,6 +1,5 @@
 """Installs Kubernetes and other programs from conda-forge and Debian, once, into the user's cache folder."""
 
-import contextlib
 import fcntl
 import hashlib
 import os
@@ -48,15 +47,16 @@ def openldap():
 
 def _unpacked(name, packages):
     """Installing a server's package would start one that listens on all addresses."""
-    with _locked(), tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if not (CACHE / name).exists():
+
+    def unpack(prefix):
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             done = subprocess.run(["apt-get", "download", *packages()], cwd=folder, capture_output=True, text=True)
             if done.returncode:
                 raise LabError(f"Could not download {packages()[0]}: {done.stderr.strip()} Run apt-get update.")
             for package in Path(folder).glob("*.deb"):
-                subprocess.run(["dpkg", "--extract", package, "files"], cwd=folder, check=True)
-            Path(folder, "files").rename(CACHE / name)
-    return CACHE / name
+                subprocess.run(["dpkg", "--extract", package, prefix], check=True)
+
+    return _once(name, unpack)
 
 
 def helm_3():
@@ -74,13 +74,12 @@ def python(version):
 def oldest_core():
     """The programs of the oldest ansible-core that we support, on the oldest Python that it does."""
     pins, interpreter = Path(__file__).parents[2] / "requirements-oldest-core.txt", python("3.10")
-    prefix = CACHE / f"core-{hashlib.sha256(pins.read_bytes()).hexdigest()[:12]}"
-    with _locked():
-        if not (prefix / "complete").exists():
-            uv("venv", "--allow-existing", "--python", interpreter, prefix)
-            uv("pip", "sync", "--compile-bytecode", "--python", prefix / "bin/python", pins)
-            (prefix / "complete").touch()
-    return prefix / "bin"
+
+    def install(prefix):
+        uv("venv", "--allow-existing", "--python", interpreter, prefix)
+        uv("pip", "sync", "--compile-bytecode", "--python", prefix / "bin/python", pins)
+
+    return _once(f"core-{hashlib.sha256(pins.read_bytes()).hexdigest()[:12]}", install) / "bin"
 
 
 def postgres_programs():
@@ -96,26 +95,29 @@ def uv(*arguments):
     subprocess.run([program, "--quiet", *arguments], check=True)
 
 
-@contextlib.contextmanager
-def _locked():
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def _once(name, install):
+    """One install at a time. What is there takes no lock, or a download would hold up the tests that are under way."""
+    prefix = CACHE / name
+    if not (prefix / "complete").exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with open(CACHE / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (prefix / "complete").exists():
+                install(prefix)
+                (prefix / "complete").touch()
+    return prefix
 
 
 def _environment(name, specs):
-    prefix = CACHE / name
-    with _locked():
-        if not (prefix / "complete").exists():
-            print(f"Installing {', '.join(specs)} into {prefix}", file=sys.stderr)
-            # In a process of its own, since rattler's threads outlive the call and our callers fork.
-            done = subprocess.run([sys.executable, __file__, prefix, *specs], capture_output=True, text=True)
-            if done.returncode:
-                cause = "\n".join(done.stderr.splitlines()[-5:])
-                raise LabError(f"Could not install {', '.join(specs)} from conda-forge:\n{cause}")
-            (prefix / "complete").touch()
-    return prefix / "bin"
+    def install(prefix):
+        print(f"Installing {', '.join(specs)} into {prefix}", file=sys.stderr)
+        # In a process of its own, since rattler's threads outlive the call and our callers fork.
+        done = subprocess.run([sys.executable, __file__, prefix, *specs], capture_output=True, text=True)
+        if done.returncode:
+            cause = "\n".join(done.stderr.splitlines()[-5:])
+            raise LabError(f"Could not install {', '.join(specs)} from conda-forge:\n{cause}")
+
+    return _once(name, install) / "bin"
 
 
 async def _install(prefix, specs):

@@ -35,8 +35,7 @@ _PRIVATE_NAMES = re.compile(r"^[^.]+$|\.(internal|local|svc|lan)$|\.privatelink\
 
 def _version(site: SiteView, name: str, path: str) -> str:
     arguments, pattern, _oldest = _VERSIONS[name]
-    output = site.once(path, lambda: programs.run([path, *arguments], site.settings.env, 10, name))
-    match = re.search(pattern, output.decode(errors="replace"))
+    match = re.search(pattern, programs.version([path, *arguments], site.settings.env, name))
     return match[1] if match else ""
 
 

@@ -53,7 +53,7 @@ sanity: $(READY)
 	python -m support.sanity $(SANITY)
 
 pytest: $(READY)
-	pytest -n 4 --dist worksteal -m "not matrix"
+	pytest -n 5 --dist loadgroup -m "not matrix"
 
 matrix: $(READY)
 	pytest -n 4 --dist worksteal -m matrix

@@ -1,4 +1,7 @@
+import contextlib
+import functools
 import gc
+import itertools
 import os
 import signal
 
@@ -6,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from lab import Cluster, client_programs, why_no_kubelet
-from lab.environment import NO_REAL_AWS, leads_elsewhere
+from lab.environment import GO_SETTINGS, NO_REAL_AWS, leads_elsewhere
 from lab.helm_home import used_helm_home
 from lab.jump_host import why_no_jump_host
 from lab.podman import why_no_podman
@@ -23,7 +26,10 @@ os.environ.update(NO_REAL_AWS)
 # A shell's background job ignores Ctrl-C, and so would the playbooks that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-CLUSTERS = ({"real_cluster", "real"}, {"own_cluster", "own_space"}, {"cluster", "space"})
+REAL = {"real_cluster", "real"}
+CLUSTERS = {*REAL, "own_cluster", "own_space", "cluster", "space"}
+KUBELETS = 3
+SLOW_FOLDERS = ("viya", "ansible")
 
 
 def pytest_configure(config):
@@ -34,17 +40,16 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Even an idle cluster costs CPU. With the tests of each kind together, a worker seldom keeps more than one."""
+    """The tests with a real kubelet mostly wait, so a few workers have those from the start. The quick ones go last."""
+    groups = itertools.cycle(range(KUBELETS))
     for item in items:
-        if _kind_of_cluster(item) < len(CLUSTERS):
+        if CLUSTERS & set(item.fixturenames):
             item.add_marker("cluster")
         if is_of_a_matrix(item.nodeid):
             item.add_marker("matrix")
-    items.sort(key=_kind_of_cluster)
-
-
-def _kind_of_cluster(item):
-    return next((n for n, names in enumerate(CLUSTERS) if names & set(item.fixturenames)), len(CLUSTERS))
+        if REAL & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(f"kubelet-{next(groups)}"))
+    items.sort(key=lambda item: (not item.get_closest_marker("cluster"), item.path.parent.name not in SLOW_FOLDERS))
 
 
 def pytest_collection_finish():
@@ -56,22 +61,38 @@ def pytest_collection_finish():
 def programs(tmp_path_factory):
     """An environment whose PATH has kubectl, kustomize and helm, and whose Helm home has a repository added."""
     path = f"{client_programs()}{os.pathsep}{os.environ['PATH']}"
-    return {"PATH": path, **used_helm_home(tmp_path_factory.mktemp("helm"))}
+    return {"PATH": path, **GO_SETTINGS, **used_helm_home(tmp_path_factory.mktemp("helm"))}
 
 
 @pytest.fixture(scope="session")
-def cluster():
+def lend():
+    """Lends a test the worker's cluster with that kind of node, and then makes it as new."""
+    with contextlib.ExitStack() as running:
+
+        @functools.cache
+        def started(node):
+            cluster = running.enter_context(Cluster(node))
+            cluster.take_snapshot()
+            return cluster
+
+        def lent(node):
+            yield started(node)
+            started(node).restore()
+
+        yield lent
+
+
+@pytest.fixture
+def cluster(lend):
     """A real control plane. Its node is simulated, and runs no containers."""
-    with Cluster("simulated") as running:
-        yield running
+    yield from lend("simulated")
 
 
-@pytest.fixture(scope="session")
-def real_cluster():
+@pytest.fixture
+def real_cluster(lend):
     if obstacle := why_no_kubelet():
         pytest.skip(obstacle)
-    with Cluster("real") as running:
-        yield running
+    yield from lend("real")
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +108,7 @@ def moto():
 
 @pytest.fixture
 def own_cluster():
-    """Like `cluster`, for a test that would disturb the others."""
+    """Like `cluster`, for a test after which the controllers would need time to recover."""
     with Cluster("simulated") as running:
         yield running
 
@@ -99,7 +120,7 @@ def _space_on(cluster_fixture):
 
         space = Space(request.getfixturevalue(cluster_fixture))
         yield space
-        space.close(clear=cluster_fixture != "own_cluster")
+        space.close()
 
     return fixture
 

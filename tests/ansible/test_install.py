@@ -33,9 +33,9 @@ def install(playbooks, source):
 
 @pytest.mark.timeout(900)  # some thirty playbooks
 @pytest.mark.parametrize("source", ["tarball", "git"])
-def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, tmp_path, source):
+def test_install_is_small_and_runs_the_commands_of_the_manual(space, moto, tmp_path, source):
     """All that is SAS's, the charts and AWS are stand-ins, and the node is simulated."""
-    playbooks = Playbooks(tmp_path, own_space.cluster)
+    playbooks = Playbooks(tmp_path, space.cluster)
     installed = install(playbooks, source)
     assert {path.name for path in installed.iterdir()} == SHIPPED | FOLDERS
     assert sum(path.stat().st_size for path in installed.rglob("*") if path.is_file()) < 3_000_000
@@ -48,7 +48,7 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
     for name in ("vars.yaml", "demo/viya.yaml", "sites/prod.yaml", "sites/dev.yaml"):  # all are one Viya
         playbooks.write(name, (ROOT / "demo/viya.yaml").read_text())
     for name in ("kubeconfig", "sites/prod.kubeconfig", "sites/dev.kubeconfig"):
-        playbooks.write(name, own_space.cluster.config())
+        playbooks.write(name, space.cluster.config())
     for name, text in manual.files("fleet").items():
         playbooks.write(name, text)
     playbooks.write("terraform.tfstate", {"outputs": {"cluster_name": {"value": "lab"}}})
@@ -64,7 +64,7 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
             for argv in commands
             if argv in manual.commands("ansible", "README") or "viya,baseline,uninstall" in argv
         ]
-    with stage(own_space.api, playbooks.env) as variables:
+    with stage(space.api, playbooks.env) as variables:
         for argv in commands:
             done = playbooks.command(*argv, env={**variables, "AWS_ENDPOINT_URL": moto})
             if argv[1] == "convoy.k8s.remove_ingress_nginx":  # this site has not moved
@@ -73,7 +73,7 @@ def test_install_is_small_and_runs_the_commands_of_the_manual(own_space, moto, t
                 assert "has failed on backups." in done.error()  # the stand-in's CronJob is suspended
             else:
                 done.ok()
-    assert {"viya", "ingress-nginx"} & set(own_space.names("namespaces")) == set()
+    assert {"viya", "ingress-nginx"} & set(space.names("namespaces")) == set()
 
 
 def test_bytecode_is_kept_and_an_edit_still_counts(playbooks):

@@ -40,11 +40,11 @@ def test_no_example_is_left_out():
     ]
 
 
-def test_tasks_and_options(own_cluster, tmp_path):
+def test_tasks_and_options(cluster, tmp_path):
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
     charts.save_chart(tmp_path / "files/charts/app")
     with_options = [{"convoy.k8s.k8s_batch_apply": {"src": "manifests/", **options}} for options in OPTIONS]
-    assert "Update Viya to" in Playbooks(tmp_path, own_cluster).play([*TASKS, *with_options]).ok()
+    assert "Update Viya to" in Playbooks(tmp_path, cluster).play([*TASKS, *with_options]).ok()
 
 
 def test_variables(tmp_path, monkeypatch):
@@ -60,24 +60,24 @@ def test_variables(tmp_path, monkeypatch):
         assert len(releases) == 1 + len(variables.get("baseline_extra_releases", ()))
 
 
-def test_molecule_scenario(own_cluster, tmp_path):
-    playbooks = Playbooks(tmp_path, own_cluster, "own")  # the core that molecule is installed with
+def test_molecule_scenario(cluster, tmp_path):
+    playbooks = Playbooks(tmp_path, cluster, "own")  # the core that molecule is installed with
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
-    for name, text in {**manual.files("testing-playbooks"), "test.kubeconfig": own_cluster.config()}.items():
+    for name, text in {**manual.files("testing-playbooks"), "test.kubeconfig": cluster.config()}.items():
         playbooks.write(name, text)
     [argv] = manual.commands("molecule", "testing-playbooks")
     playbooks.command(*argv, env={"KUBECONFIG": "/missing"}).ok()
-    assert own_cluster.api.get("/api/v1/namespaces/shop") is None
+    assert cluster.api.get("/api/v1/namespaces/shop") is None
 
 
-def test_fleet_in_which_one_cluster_never_answers(own_cluster, tmp_path):
-    playbooks = Playbooks(tmp_path, own_cluster)
+def test_fleet_in_which_one_cluster_never_answers(cluster, tmp_path):
+    playbooks = Playbooks(tmp_path, cluster)
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
     with Cluster("simulated") as second, socket.create_server(("127.0.0.1", 0)) as silent:
         dead = second.config(server=f"https://127.0.0.1:{silent.getsockname()[1]}")
         configs = {
             "east.kubeconfig": dead,
-            "west.kubeconfig": own_cluster.config(),
+            "west.kubeconfig": cluster.config(),
             "south.kubeconfig": second.config(),
         }
         for name, text in {**manual.files("many-clusters"), **configs}.items():

@@ -251,8 +251,8 @@ def test_progress_is_live_and_no_log_silences_it(space, playbooks):
     assert "/quiet" not in output
 
 
-def test_failure_of_150_workloads_fits_on_one_screen(own_space, tmp_path):
-    space, playbooks = own_space, Playbooks(tmp_path, own_space.cluster)
+def test_failure_of_150_workloads_fits_on_one_screen(space, tmp_path):
+    playbooks = Playbooks(tmp_path, space.cluster)
     stuck = [
         o.deployment(f"app-{n}", **o.mounting({"persistentVolumeClaim": {"claimName": "data"}})) for n in range(150)
     ]
@@ -297,10 +297,10 @@ def test_task_killed_halfway_is_finished_by_the_next_run(space, playbooks):
     assert space.names("configmaps") == sorted(["convoy-set-app", *(f"new{n}" for n in range(20))])
 
 
-def test_documented_examples(own_cluster, tmp_path):
+def test_documented_examples(cluster, tmp_path):
     from ansible_collections.convoy.k8s.plugins.modules import k8s_batch_apply, k8s_batch_wait
 
-    playbooks = Playbooks(tmp_path, own_cluster)
+    playbooks = Playbooks(tmp_path, cluster)
     shutil.copytree(ROOT / "demo/manifests", tmp_path / "manifests")
     *present, absent = yaml.safe_load(k8s_batch_apply.EXAMPLES)
     assert "failed=0" in playbooks.play([*present, *yaml.safe_load(k8s_batch_wait.EXAMPLES), absent]).ok()

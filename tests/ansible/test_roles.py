@@ -93,13 +93,13 @@ def test_failed_step_is_the_result_and_ends_the_role_even_if_errors_are_ignored(
     assert "rescued=1" in playbooks.play(tasks, vars={**offline, "preflight_waive": ["inputs"]}).ok()
 
 
-def test_playbook_and_vars_files_of_the_manual(own_cluster, tmp_path):
-    playbooks = Playbooks(tmp_path, own_cluster)
+def test_playbook_and_vars_files_of_the_manual(cluster, tmp_path):
+    playbooks = Playbooks(tmp_path, cluster)
     for name, text in {**manual.files("steps"), **manual.files("viya")}.items():
         playbooks.write(f"lab/viya/{name}" if name.startswith("site-config") else name, text)
     shutil.copy(tmp_path / "small.yaml", tmp_path / "vars.yaml")
     here = [f"-eBASE_DIR={tmp_path}", "-epreflight_skip=inputs.fqdn,inputs.postgres_ca,inputs.database,eks"]
-    with stage(own_cluster.api, playbooks.env) as staged:
+    with stage(cluster.api, playbooks.env) as staged:
         login = {f"SAS_{key}": LOGIN[f"V4_CFG_APIM_{key}"] for key in ("CLIENT_ID", "CLIENT_SECRET")}
         own = ["ansible-playbook", "own.yml", *here, f"-eviya_orders_url={staged['STAGE_ORDERS']}"]
         own += ["-epreflight_waive=cluster", "-eV4_CFG_INGRESS_TYPE=ingress"]  # this cluster has no baseline

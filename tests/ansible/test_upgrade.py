@@ -15,10 +15,10 @@ from support.stage import stage
 
 
 @pytest.mark.parametrize("version", RELEASES)
-def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
+def test_same_play_changes_and_restarts_nothing(version, space, tmp_path):
     if not (released := release(version, tmp_path / "released")):
         pytest.skip(f"this copy lacks the git history with release {version}")
-    space, playbooks = own_space, Playbooks(tmp_path, own_space.cluster, "own")
+    playbooks = Playbooks(tmp_path, space.cluster, "own")
     shutil.copy(ROOT / "demo/viya.yaml", tmp_path / "vars.yaml")
     account = {**o.account("puller"), "imagePullSecrets": [{"name": "ours"}]}
     shop = {
@@ -65,10 +65,10 @@ def test_same_play_changes_and_restarts_nothing(version, own_space, tmp_path):
 
 
 @pytest.mark.matrix
-def test_the_playbooks_of_the_last_manual_run_unchanged(own_cluster, tmp_path):
+def test_the_playbooks_of_the_last_manual_run_unchanged(cluster, tmp_path):
     if not (released := release("1.1", tmp_path / "released")):
         pytest.skip("this copy lacks the git history with release 1.1")
-    root, playbooks = released / "ansible_collections/convoy/k8s", Playbooks(tmp_path, own_cluster)
+    root, playbooks = released / "ansible_collections/convoy/k8s", Playbooks(tmp_path, cluster)
     pages = {
         page.stem: manual.blocks_in(page.read_text(), "yaml")
         for page in (root / "README.md", *sorted(root.glob("docs/*.md")))
@@ -84,9 +84,9 @@ def test_the_playbooks_of_the_last_manual_run_unchanged(own_cluster, tmp_path):
         for block in (block for block in pages[page] if block.startswith("# ")):
             playbooks.write(f"{'store/' * (page == 'deploying')}{block.split()[1]}", block)
     for name in ("east", "west", "south"):
-        playbooks.write(f"{name}.kubeconfig", own_cluster.config())
+        playbooks.write(f"{name}.kubeconfig", cluster.config())
     shutil.copy(root / "demo/viya.yaml", tmp_path / "vars.yaml")
-    with stage(own_cluster.api, playbooks.env) as staged:
+    with stage(cluster.api, playbooks.env) as staged:
         own = ["own.yml", "-epreflight_waive=cluster"]  # this cluster has no baseline
         for arguments in (["site.yml"], ["-i", "clusters.yml", "fleet.yml"], ["store/deploy.yml"], own):
             playbooks.command("ansible-playbook", *arguments, env=staged).ok()

@@ -49,14 +49,14 @@ def test_retry_after_is_respected(space):
     assert times[1] - times[0] >= 2
 
 
-def test_server_with_room_for_few_requests_is_not_flooded(own_space):
+def test_server_with_room_for_few_requests_is_not_flooded(space):
     """By the server's own flow control, which gives this user about three requests at a time."""
-    api = own_space.api
+    api = space.api
     flow.admit(api, "user")
     flow.narrow_level(api, "narrow")
     flow.route(api, "narrow", "user", ["*"], level="narrow")
-    kubeconfig = own_space.cluster.config({"token": own_space.cluster.user_token})
-    result = own_space.apply(*(o.config_map(f"c{n}") for n in range(300)), kubeconfig=kubeconfig, wait_timeout=120)
+    kubeconfig = space.cluster.config({"token": space.cluster.user_token})
+    result = space.apply(*(o.config_map(f"c{n}") for n in range(300)), kubeconfig=kubeconfig, wait_timeout=120)
     assert result.ok().summary["created"] == 300
     assert 0 < flow.count(api, "narrow", "rejected") <= 40
 

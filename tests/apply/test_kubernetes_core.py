@@ -158,8 +158,7 @@ def test_bare_manifest_says_what_it_leaves(space):
     )
 
 
-def test_kind_with_a_bare_version_is_found_in_the_one_group_that_serves_it(own_space):
-    space = own_space
+def test_kind_with_a_bare_version_is_found_in_the_one_group_that_serves_it(space):
     space.apply(o.deployment(), *(o.crd(space.group, kind, version="v1alpha1") for kind in ("Widget", "Twin"))).ok()
     assert space.apply(kind="Deployment", name="web", definition={"spec": {"replicas": "2"}}).ok().changed
     assert space.wait(kind="Deployment", name="web").ok().objects[0]["api_version"] == "apps/v1"

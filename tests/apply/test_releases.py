@@ -18,36 +18,35 @@ RELEASES = {
 
 @needs_shared
 @pytest.mark.parametrize("release", RELEASES)
-def test_release_applies_in_one_task_then_writes_nothing_and_updates(own_space, release):
+def test_release_applies_in_one_task_then_writes_nothing_and_updates(space, release):
     stuck, jobs = RELEASES[release]
     src = str(SHARED / "data/manifests" / release)
-    first = own_space.apply(src=src, wait_timeout=40 if release == "kube-prometheus" else 15)
+    first = space.apply(src=src, wait_timeout=40 if release == "kube-prometheus" else 15)
     unready = [f"{r['kind']} {r['name']}" for r in first.objects if r["status"] != "ready"]
     assert (sorted(unready), first.get("failed", False)) == (stuck, bool(stuck)), first.msg
     assert first.summary["created"] == first.summary["total"]
     assert all(name.split()[1] in first.msg for name in stuck)
     time.sleep(2)
-    second = own_space.apply(src=src, wait=False).ok()
+    second = space.apply(src=src, wait=False).ok()
     assert [r["kind"] for r in second.objects if r["action"] != "unchanged"] == ["Job"] * jobs
-    assert len(own_space.writes) == jobs
+    assert len(space.writes) == jobs
 
     label = [{"op": "add", "path": "/spec/template/metadata/labels/turn", "value": "two"}]
     rules = [dict(zip(("kind", "name"), name.split(), strict=True), ready=True) for name in stuck]
-    update = own_space.apply(src=src, patches=[{"kind": "Deployment", "patch": label}], wait_rules=rules).ok()
+    update = space.apply(src=src, patches=[{"kind": "Deployment", "patch": label}], wait_rules=rules).ok()
     assert (update.warnings, [line for line in update.progress if "cause:" in line]) == ([], [])
-    deployments = own_space.api.get("/apis/apps/v1/deployments")["items"]
+    deployments = space.api.get("/apis/apps/v1/deployments")["items"]
     assert {one["spec"]["template"]["metadata"]["labels"].get("turn") for one in deployments} == {"two"}
 
 
 @needs_shared
-def test_metallb_pool_waits_for_its_webhook(own_space):
+def test_metallb_pool_waits_for_its_webhook(space):
     release = str(SHARED / "data/manifests/metallb-native.yaml")
-    own_space.apply(src=release).ok()
+    space.apply(src=release).ok()
     pool = (
         "{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, metadata: {name: p}, spec: {addresses: [192.0.2.0/28]}}"
     )
     assert (
-        "webhook ipaddresspoolvalidationwebhook.metallb.io does not answer"
-        in own_space.apply(pool, wait_timeout=3).error()
+        "webhook ipaddresspoolvalidationwebhook.metallb.io does not answer" in space.apply(pool, wait_timeout=3).error()
     )
-    assert len(own_space.writes) > 2
+    assert len(space.writes) > 2

@@ -179,8 +179,8 @@ def test_default_versions_fit_and_never_downgrade(facts, cadence, versions):
     assert tuple(plan[name]["version"] for name in ("ingress-nginx", "cert-manager", "cluster-autoscaler")) == versions
 
 
-def test_install_and_uninstall_beside_what_others_installed(own_space, tmp_path, programs):
-    space, site = own_space, ViyaSite(tmp_path, programs, own_space)
+def test_install_and_uninstall_beside_what_others_installed(space, tmp_path, programs):
+    site = ViyaSite(tmp_path, programs, space)
     with charts.repository() as repo:
         site.components = ["baseline"]
         site.variables |= {f"{prefix}_CHART_URL": repo.url for prefix in ("INGRESS_NGINX", "CERT_MANAGER")}
@@ -251,8 +251,8 @@ def test_users_rows_are_validated_as_by_the_module_before_any_request(space, tmp
     assert site.verdict("inputs.extra_releases", **variables)[0] == "fail"
 
 
-def test_the_ingress_controller_is_left_to_someone_else(own_space, tmp_path, programs):
-    space, site = own_space, ViyaSite(tmp_path, programs, own_space)
+def test_the_ingress_controller_is_left_to_someone_else(space, tmp_path, programs):
+    site = ViyaSite(tmp_path, programs, space)
     site.components = ["baseline"]
     site.variables |= {"KUBECONFIG": str(space.cluster.kubeconfig), "V4_CFG_MANAGE_STORAGE": False}
     site.variables |= {f"{prefix}_CHART_URL": "http://127.0.0.1:1" for prefix in ("INGRESS_NGINX", "CONTOUR")}

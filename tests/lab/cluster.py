@@ -17,6 +17,7 @@ from pathlib import Path
 
 from . import pki
 from .api import Api
+from .environment import GO_SETTINGS
 from .inside import ADDRESS, PORT
 from .programs import DEFAULT_VERSION, REGISTRY_PROGRAMS, LabError, dns_programs, server_programs, unpack_registry
 from .real_node import why_no_kubelet
@@ -59,20 +60,24 @@ class Cluster:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def restart_api_server(self):
-        self._control.send(b"restart")
-        self._await_answer()
+        self._ask(b"restart")
+
+    def take_snapshot(self):
+        self._ask(b"snapshot")
+
+    def restore(self):
+        """To the objects of the snapshot, which takes a hundredth of the time of a new cluster."""
+        self._ask(b"restore")
 
     def listen_inside(self):
         """A listening socket on the cluster's own loopback, where the API server can reach a webhook."""
-        self._control.send(b"listen")
-        return socket.socket(fileno=self._await_answer()[0])
+        return socket.socket(fileno=self._ask(b"listen")[0])
 
     def start_registries(self):
         """For the real kubelet to pull from. See `registry`."""
         if not self._has_registries:
             unpack_registry()
-            self._control.send(b"registries")
-            self._await_answer()
+            self._ask(b"registries")
             self._has_registries = True
 
     def cpu_seconds(self):
@@ -114,7 +119,7 @@ class Cluster:
         env = {
             "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin",
             "PYTHONPATH": str(Path(__file__).parents[1]),
-            **{name: os.environ[name] for name in ("GOGC", "GOMAXPROCS") if name in os.environ},
+            **GO_SETTINGS,
         }
         if self.node == "real":
             env.pop("GOMAXPROCS", None)  # tests count on the kubelet to report a crash within seconds
@@ -129,6 +134,10 @@ class Cluster:
                 stderr=log,
                 start_new_session=True,
             )
+
+    def _ask(self, request):
+        self._control.send(request)
+        return self._await_answer()
 
     def _await_answer(self):
         answer, descriptors, _, _ = socket.recv_fds(self._control, 16, 1)

@@ -2,8 +2,10 @@
 
 import functools
 import subprocess
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 from .programs import client_programs
 
@@ -19,11 +21,23 @@ class _EmptyRepository(BaseHTTPRequestHandler):
 
 
 @functools.cache
-def used_helm_home(folder):
-    """The variables of a home in `folder` where the real helm has added the repository `other`, which is gone since."""
-    variables = {f"HELM_{part.upper()}_HOME": str(folder / part) for part in ("config", "cache", "data")}
-    with HTTPServer(("127.0.0.1", 0), _EmptyRepository) as server:
+def _files():
+    """By their path in a home where the real helm has added the repository `other`, which is gone since."""
+    with tempfile.TemporaryDirectory() as home, HTTPServer(("127.0.0.1", 0), _EmptyRepository) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         command = [client_programs() / "helm", "repo", "add", "other", f"http://127.0.0.1:{server.server_port}/other"]
-        subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
-    return variables
+        subprocess.run(command, env=_variables(Path(home)), check=True, stdout=subprocess.DEVNULL)
+        return {path.relative_to(home): path.read_bytes() for path in Path(home).rglob("*") if path.is_file()}
+
+
+def _variables(folder):
+    return {f"HELM_{part.upper()}_HOME": str(folder / part) for part in ("config", "cache", "data")}
+
+
+@functools.cache
+def used_helm_home(folder):
+    """The variables of such a home in `folder`."""
+    for path, data in _files().items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
+    return _variables(folder)

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from . import network, real_node, registry, relay, simulated_node
 from .api import Api, until
+from .snapshot import Snapshot
 
 ADDRESS = "192.0.2.1"  # Endpoints and nodes may not use a loopback address
 PORT = 6443
 SIOCSIFFLAGS, SIOCSIFADDR, IFF_UP = 0x8914, 0x8916, 1
 
+ETCD = ["--unsafe-no-fsync", "--backend-batch-interval=2s", "--max-txn-ops=100000", "--log-level=error"]
 API_SERVER = f"""
     --etcd-servers=http://127.0.0.1:2379 --advertise-address={ADDRESS} --secure-port={PORT}
     --tls-cert-file=server.crt --tls-private-key-file=server.key --client-ca-file=ca.crt
@@ -37,7 +39,7 @@ def main(programs, node, door, control):
     api = Api(f"https://127.0.0.1:{PORT}", Path("tokens.csv").read_text().split(",")[0], "ca.crt")
     Path("etcd").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "none", "etcd"], check=True)
-    start("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--backend-batch-interval=2s", "--log-level=error")
+    start("etcd", "--data-dir=etcd", *ETCD)
     api_server = start("kube-apiserver", *API_SERVER)
     until(api.ready, 120)
     # Nothing sends the simulated node's heartbeats, so nothing may judge it by them.
@@ -57,6 +59,12 @@ def main(programs, node, door, control):
             if request == b"listen":
                 with socket.create_server(("127.0.0.1", 0)) as listener:
                     socket.send_fds(line, [b"ok"], [listener.fileno()])
+            elif request == b"snapshot":
+                snapshot = Snapshot()
+                line.send(b"ok")
+            elif request == b"restore":
+                snapshot.restore()
+                line.send(b"ok")
             elif request == b"registries":
                 registry.start(start)
                 line.send(b"ok")

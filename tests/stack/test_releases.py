@@ -19,8 +19,8 @@ RULES = [{"kind": kind, "ready": True} for kind in ("Service", "APIService", "Al
 
 @needs_shared
 @pytest.mark.parametrize("size", ["four", "all five"])
-def test_from_an_empty_cluster_to_the_teardown(own_space, tmp_path, size):
-    stack, api = Platform(own_space, tmp_path), own_space.api
+def test_from_an_empty_cluster_to_the_teardown(space, tmp_path, size):
+    stack, api = Platform(space, tmp_path), space.api
     rows = list(PARTS.items())[: 4 if size == "four" else 5]
     parts = [{"name": name, "src": str(SHARED / "data/manifests" / src), "needs": needs} for name, (src, needs) in rows]
     proxy = o.obj("projectcontour.io/v1", "HTTPProxy", "door", spec={"virtualhost": {"fqdn": "shop.example.com"}})

@@ -1,6 +1,7 @@
 """A proxy on loopback in front of the real API server. It records requests, and injects faults."""
 
 import contextlib
+import functools
 import http.client
 import json
 import re
@@ -12,6 +13,8 @@ import struct
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from urllib3.util import wait_for_read
 
 
 class QuietHandler(BaseHTTPRequestHandler):
@@ -92,33 +95,59 @@ class Fault:
     hits: int = 0
 
 
+class _Connections:
+    """To the API server. They outlast a test, since a handshake costs both sides more than most requests."""
+
+    def __init__(self, cluster):
+        self._port, self._idle = cluster.port, []
+        self._trust = ssl.create_default_context(cafile=cluster.ca_file)
+        self._trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+
+    def take(self):
+        with contextlib.suppress(IndexError):
+            while not (connection := self._idle.pop()).sock or wait_for_read(connection.sock, 0):
+                connection.close()  # as the server has
+            return connection
+        return http.client.HTTPSConnection("127.0.0.1", self._port, context=self._trust)
+
+    def give_back(self, connection, is_idle):
+        if is_idle:
+            self._idle.append(connection)
+        else:
+            connection.close()
+
+
+_connections_to = functools.cache(_Connections)
+
+
 class Gateway:
     def __init__(self, cluster, tls=None):
         self.requests, self.faults = [], []
         self.connections = self.in_flight = self.most_in_flight = 0
         self.accepts = lambda authorization: True
         self._lock, self._ended = threading.Lock(), set()
-        gateway, trust = self, ssl.create_default_context(cafile=cluster.ca_file)
-        trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        gateway, connections = self, _connections_to(cluster)
 
         class Handler(QuietHandler):
             def setup(self):
                 super().setup()
                 gateway.connections += 1
-                self.far = http.client.HTTPSConnection("127.0.0.1", cluster.port, context=trust)
+                self.far, self.reply = connections.take(), None
 
             def finish(self):
-                self.far.close()
+                connections.give_back(self.far, is_idle=self.reply and self.reply.isclosed())
 
             def upstream(self):
                 sent = [
                     (k, v) for k, v in self.headers.items() if k not in ("Authorization", "Host", "Accept-Encoding")
                 ]
+                self.reply = None
                 self.far.putrequest(self.command, self.path)
                 for name, value in (*sent, ("Authorization", f"Bearer {cluster.token}")):
                     self.far.putheader(name, value)
                 self.far.endheaders(self.sent or None)
-                return self.far.getresponse()
+                self.reply = self.far.getresponse()
+                return self.reply
 
             def forward(self):
                 with gateway._counted("watch=" not in self.path):

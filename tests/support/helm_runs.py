@@ -4,6 +4,7 @@ import subprocess
 
 from ansible_collections.convoy.k8s.plugins.module_utils._translate.helm import helm_batch
 from ansible_collections.convoy.k8s.plugins.module_utils._translate.specs import HELM_SPEC
+from lab.environment import GO_SETTINGS
 from lab.helm_home import used_helm_home
 from lab.programs import client_programs, helm_3
 
@@ -17,7 +18,7 @@ def program_of(major):
 class Helm:
     def __init__(self, space, folder, repo, program):
         self.space, self.repo, self.program = space, repo, str(program)
-        self.env = {"HOME": str(folder), **used_helm_home(folder / "helm")}
+        self.env = {"HOME": str(folder), **GO_SETTINGS, **used_helm_home(folder / "helm")}
 
     def app(self, name="app", **fields):
         return {"name": name, "chart": "app", "repo": self.repo, "version": "1.0.0", **fields}

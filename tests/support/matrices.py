@@ -15,6 +15,7 @@ _MATRICES = (
     r"apply/test_bad_changes\.py::test_with_no_option\w+\[(?!bad ConfigMap value-chart)",
     r"ansible/test_upgrade\.py::\w+\[1\.0\]",
     r"ansible/test_old_host\.py",
+    r"ansible/test_vault\.py::\w+\[own-as a module",
     r"apply/test_releases\.py::test_release_applies_in_one_task\w+\[(?!contour)",
     r"viya/test_old_sites\.py::(?!test_deploy_takes_over_without_harm\[v9\.11\.0-aws|test_the_old_provisioners)",
     r"viya/test_(forecast|losses)\.py::\w+\[orchestration\]",

@@ -1,4 +1,4 @@
-"""One test's own namespace on a shared cluster."""
+"""One test's own namespace."""
 
 import contextlib
 import json
@@ -37,11 +37,6 @@ CLUSTER_SCOPED = {
     ),
     *("validatingwebhookconfigurations", "apiservices"),
 }
-# What would keep the cluster at work, each before what it would make again; and what is looked for in all namespaces.
-CLEARED = (
-    *("horizontalpodautoscalers", "deployments", "replicasets", "statefulsets", "daemonsets", "cronjobs", "jobs"),
-    *("pods", "services", "ingresses", "persistentvolumeclaims", "secrets", "configmaps"),
-)
 
 
 class Space:
@@ -56,23 +51,13 @@ class Space:
         self._threads, self._errors = [], []
         self.api.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.name}})
 
-    def close(self, clear=True):
+    def close(self):
         self.stopping.set()
         for thread in self._threads:
             thread.join(10)
         self.gateway.close()
-        if clear:
-            self._clear_away()
         if self._errors:
             raise self._errors[0]
-
-    def _clear_away(self):
-        """To delete the Namespace would cost the cluster more than most tests do."""
-        at_once = {"apiVersion": "v1", "kind": "DeleteOptions", "gracePeriodSeconds": 0}
-        for plural in CLEARED:
-            self.api.call("DELETE", self.path(plural), at_once)
-        if self.get("customresourcedefinitions", f"widgets.{self.group}"):
-            self.delete("customresourcedefinitions", f"widgets.{self.group}")
 
     def apply(self, *documents, **params):
         with self.gateway.one_task() as kubeconfig:

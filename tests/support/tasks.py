@@ -8,6 +8,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.convoy.k8s.plugins.module_utils._base.invocation import Invocation
 from ansible_collections.convoy.k8s.plugins.module_utils._translate.modules import k8s_batch_apply, k8s_batch_wait
 from ansible_collections.convoy.k8s.plugins.module_utils._translate.specs import APPLY_SPEC, WAIT_SPEC
+from lab.environment import GO_SETTINGS
 
 
 class Result(dict):
@@ -41,7 +42,7 @@ def call(run, spec, params, env=None, check=False, diff=False):
     )
     assert not validated.error_messages
     lines = []
-    env = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **(env or {})}
+    env = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **GO_SETTINGS, **(env or {})}
     result = Result(run(Invocation(validated.validated_parameters, env, check, diff, lines.append)))
     result.progress = lines
     return result

@@ -5,6 +5,7 @@ that would only be opaque to us leaves a ConfigMap or an annotation named after 
 """
 
 import base64
+import functools
 import hashlib
 import io
 import json
@@ -343,6 +344,7 @@ def _operator():
     }
 
 
+@functools.cache
 def asset_files(cadence="lts", version="2026.03", build=BUILD):
     described = {
         ".orchestration/cadence.yaml": [

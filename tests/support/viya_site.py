@@ -1,5 +1,6 @@
 """Variables for a Viya from the stand-in order, and the roles' steps called in this process."""
 
+import contextlib
 import datetime
 import os
 import sys
@@ -38,7 +39,7 @@ if sys.argv[1] == "run":
 class ViyaSite:
     def __init__(self, folder, env, space=None):
         self.folder, self.env, self.space = folder, {**env, "HOME": str(folder)}, space
-        self.components = ["viya"]
+        self.components, self._built = ["viya"], {}
         if space:
             space.controller(lambda: cas_operator.reconcile(space.api), every=0.7)
             space.controller(lambda: provisioner.reconcile(space.api), every=0.7)
@@ -73,6 +74,7 @@ class ViyaSite:
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)
         path.chmod(0o755)
+        self._built = {}
         self.env["PATH"] = f"{path.parent}:{self.env['PATH']}"
 
     def deploy_with_docker(self):
@@ -93,7 +95,19 @@ class ViyaSite:
         return read_settings(Sources(self.env, variables, scratch=Path(scratch or os.devnull)), self.components)
 
     def examine(self, today=None, **overrides):
-        return examine(Run(self.settings(**overrides), validated), today or datetime.date.today())
+        with self._play() as scratch:
+            return examine(Run(self.settings(scratch, **overrides), validated), today or datetime.date.today())
+
+    @contextlib.contextmanager
+    def _play(self):
+        """Gives its scratch folder. A play keeps kustomize's output there by its input, and here a whole test does."""
+        if self.space:
+            self.space.gateway.requests.clear()
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, built in self._built.items():
+                Path(scratch, name).write_bytes(built)
+            yield scratch
+            self._built = {path.name: path.read_bytes() for path in Path(scratch).glob("built-*")}
 
     def verdict(self, check, **overrides):
         """The worst level of that check, and all that it said."""
@@ -102,10 +116,8 @@ class ViyaSite:
 
     def perform(self, steps, check=False, diff=False, **overrides):
         """As one play: a step, or a role's steps by name, each with settings of its own until one fails."""
-        if self.space:
-            self.space.gateway.requests.clear()
         results, self.told = [], []
-        with tempfile.TemporaryDirectory() as scratch:
+        with self._play() as scratch:
             for step in steps.values() if isinstance(steps, dict) else [steps]:
                 results.append(
                     Run(self.settings(scratch, **overrides), validated, check, diff, self.told.append).perform(step)

@@ -84,9 +84,8 @@ def test_chain_of_crashing_services_is_left_alone(limit, run, first_up):
         up = Signs(Counter(ready=sum(at <= now for at in up_at)), is_working=now < first_up + STEP)
         return [up, *filter(None, services)]
 
-    if limit > run + STEP:  # or the first run of each has not even ended
-        assert gives_up_at(signs_at, limit, until=up_at[-1]) is None
-    assert gives_up_at(signs_at, limit) is not None
+    has_time = limit > run + STEP  # or the first run of each has not even ended
+    assert gives_up_at(signs_at, limit) >= (up_at[-1] if has_time else 0)
 
 
 def test_being_ready_between_crashes_is_news_once_and_staying_ready_once_more():

@@ -1,4 +1,5 @@
 import datetime
+import functools
 import itertools
 from collections import deque
 
@@ -134,6 +135,11 @@ def is_step(a, b):
     )
 
 
+@functools.cache
+def steps_from(state):
+    return [other for other in STATES if is_step(state, other)]
+
+
 @pytest.mark.parametrize("part", range(4))
 def test_every_plan_is_supported_throughout_and_as_short_as_can_be(part):
     """From every supported state to a rotating sample of all, against a plain breadth-first search."""
@@ -141,7 +147,7 @@ def test_every_plan_is_supported_throughout_and_as_short_as_can_be(part):
         distance, queue = {start: 0}, deque([start])
         while queue:
             state = queue.popleft()
-            for following in (s for s in STATES if s not in distance and is_step(state, s)):
+            for following in (s for s in steps_from(state) if s not in distance):
                 distance[following] = distance[state] + 1
                 queue.append(following)
         for goal in STATES[number % 29 :: 29]:

@@ -39,23 +39,18 @@ def site(tmp_path, programs, space):
 
 
 @pytest.fixture
-def own_site(tmp_path, programs, own_space):
-    return new_site(tmp_path, programs, own_space)
+def viya(site):
+    site.variables["viya_wait_timeout"] = 45
+    return site
 
 
 @pytest.fixture
-def viya(own_site):
-    own_site.variables["viya_wait_timeout"] = 45
-    return own_site
-
-
-@pytest.fixture
-def operator(own_site):
-    with Operator(own_site.space.api, environment_for(own_site.space.cluster)) as running:
+def operator(site):
+    with Operator(site.space.api, environment_for(site.space.cluster)) as running:
         yield running
 
 
 @pytest.fixture
-def chores(own_site):
-    with Chores(own_site.space.api) as running:
+def chores(site):
+    with Chores(site.space.api) as running:
         yield running

@@ -25,8 +25,8 @@ def repo():
 
 
 @pytest.fixture
-def left_by(own_site, repo):
-    return lambda release, provider: OldSite(own_site, repo, release, provider)
+def left_by(site, repo):
+    return lambda release, provider: OldSite(site, repo, release, provider)
 
 
 def said(result):

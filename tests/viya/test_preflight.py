@@ -165,8 +165,8 @@ def test_permissions_and_what_cannot_be_read_is_unknown(site):
     expect(site, "cluster.nodes", "unknown", "forbidden")
 
 
-def test_cluster_checks_both_ways(own_site):
-    site, space = own_site, own_site.space
+def test_cluster_checks_both_ways(site):
+    space = site.space
     klass = "workload.sas.com/class"
 
     def node(status=None, **fields):
@@ -445,17 +445,17 @@ def test_reports_escape_all_text(offline, tmp_path):
     assert table.startswith("FAIL")
 
 
-def test_the_default_class_and_the_retired_controller(own_site):
-    expect(own_site, "versions.ingress_nginx", "warn", "no fixes since March 2026")
-    expect(own_site, "versions.ingress_nginx", "skip", V4_CFG_INGRESS_TYPE="contour")
-    expect(own_site, "cluster.default_storage_class", "skip", V4_CFG_ELASTICSEARCH_ENABLE=False)
-    own_site.space.create("storageclasses", o.storage_class("gp2"))
-    level, message = own_site.verdict("cluster.default_storage_class")
+def test_the_default_class_and_the_retired_controller(site):
+    expect(site, "versions.ingress_nginx", "warn", "no fixes since March 2026")
+    expect(site, "versions.ingress_nginx", "skip", V4_CFG_INGRESS_TYPE="contour")
+    expect(site, "cluster.default_storage_class", "skip", V4_CFG_ELASTICSEARCH_ENABLE=False)
+    site.space.create("storageclasses", o.storage_class("gp2"))
+    level, message = site.verdict("cluster.default_storage_class")
     assert level == "warn"
-    own_site.components = ["baseline", "viya"]
-    expect(own_site, "cluster.default_storage_class", "pass", "gp3", PROVIDER="aws", EBS_CSI_DRIVER_ACCOUNT="role")
-    own_site.space.kubectl(*message.partition("kubectl ")[2].replace("NAME", "gp2").split())
-    expect(own_site, "cluster.default_storage_class", "pass", "gp2")
+    site.components = ["baseline", "viya"]
+    expect(site, "cluster.default_storage_class", "pass", "gp3", PROVIDER="aws", EBS_CSI_DRIVER_ACCOUNT="role")
+    site.space.kubectl(*message.partition("kubectl ")[2].replace("NAME", "gp2").split())
+    expect(site, "cluster.default_storage_class", "pass", "gp2")
 
 
 def test_a_new_site_is_told_where_viya4_deployment_would_differ(site):

@@ -108,8 +108,8 @@ def test_pods_are_asked_for_again_after_a_passing_error(space):
     assert (space.apply(o.deployment()).ok().get("warnings", []), fault.hits) == ([], 1)
 
 
-def test_crash_in_the_last_of_many_namespaces(own_space):
-    space, names = own_space, [f"n{number:03}" for number in range(135)]
+def test_crash_in_the_last_of_many_namespaces(space):
+    names = [f"n{number:03}" for number in range(135)]
     documents = [{**o.deployment(), "metadata": {"name": "web", "namespace": name}} for name in names]
     space.apply(*map(o.namespace, names), *documents, wait_timeout=300).ok()
     pods = f"/api/v1/namespaces/{names[-1]}/pods"
@@ -122,8 +122,7 @@ def test_crash_in_the_last_of_many_namespaces(own_space):
     )
 
 
-def test_node_that_is_down_is_named(own_space):
-    space = own_space
+def test_node_that_is_down_is_named(space):
     space.apply(o.deployment("running")).ok()
     down = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
     space.api.patch("/api/v1/nodes/simulated/status", down)

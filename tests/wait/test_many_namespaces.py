@@ -21,8 +21,7 @@ def namespaces(space, number):
 
 
 @pytest.mark.parametrize("rights", ["everywhere", "in each namespace"])
-def test_threads_are_bounded(own_space, rights):
-    space = own_space
+def test_threads_are_bounded(space, rights):
     names = namespaces(space, 150)
     documents = [o.config_map(meta={"namespace": name}) for name in names]
     if rights != "everywhere":
@@ -45,8 +44,7 @@ def test_threads_are_bounded(own_space, rights):
     assert sum("watch=" in line for line in space.gateway.requests) == 1
 
 
-def test_job_that_deletes_itself_between_two_polls_still_shows_its_end(own_space):
-    space = own_space
+def test_job_that_deletes_itself_between_two_polls_still_shows_its_end(space):
     space.gateway.inject(EVERYWHERE, status(403, "only in your own namespaces"))
     jobs = [o.job(spec={"ttlSecondsAfterFinished": 0}, delay=1) for _ in range(30)]
     for job, name in zip(jobs, namespaces(space, 30), strict=True):
@@ -54,8 +52,8 @@ def test_job_that_deletes_itself_between_two_polls_still_shows_its_end(own_space
     assert space.apply(*jobs).ok().summary["ready"] == 30
 
 
-def test_namespaces_that_come_one_by_one_share_the_last_watch(own_space):
-    space, documents, needs = own_space, [], ""
+def test_namespaces_that_come_one_by_one_share_the_last_watch(space):
+    documents, needs = [], ""
     for name in namespaces(space, 30):
         meta = {"namespace": name, "annotations": {"config.kubernetes.io/depends-on": needs}}
         documents.append(o.config_map(meta=meta))

@@ -215,8 +215,7 @@ def test_cas_server_is_followed_to_a_pod_that_has_only_its_label(space):
     space.apply(server, state="absent").ok()
 
 
-def test_150_workloads_on_one_claim_are_one_cause_that_comes_first_at_a_bounded_cost(own_space):
-    space = own_space
+def test_150_workloads_on_one_claim_are_one_cause_that_comes_first_at_a_bounded_cost(space):
     stuck = [
         o.deployment(f"app-{n}", **o.mounting({"persistentVolumeClaim": {"claimName": "data"}})) for n in range(150)
     ]

@@ -13,14 +13,13 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 export UV_SYSTEM_CERTS := 1
 unexport KUBECONFIG PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all check linters lint lint-yaml sanity pytest matrix oldest molecule quiet-molecule cores playbooks bench shell pins docs
+.PHONY: demo test test-all check linters lint lint-yaml sanity pytest matrix oldest molecule cores playbooks bench shell pins docs
 
 demo: $(READY)
 	@python -m lab ansible-playbook demo/demo.yml demo/stack.yml demo/preflight.yml
 
 test: $(READY)
-	$(MAKE) --jobs=2 --output-sync lint
-	$(MAKE) --jobs=2 pytest quiet-molecule SCENARIOS=
+	$(MAKE) --jobs=3 pytest quiet-lint quiet-molecule SCENARIOS=
 
 # What `test` leaves out repeats its tests for other versions, ways of installing, old sites and seeds.
 test-all: test
@@ -52,11 +51,12 @@ lint-yaml: $(READY)
 sanity: $(READY)
 	python -m support.sanity $(SANITY)
 
+# More workers than cores, since tests wait for the cluster for most of their time.
 pytest: $(READY)
-	pytest -n 5 --dist loadgroup -m "not matrix"
+	pytest -n 6 --dist loadgroup -m "not matrix"
 
 matrix: $(READY)
-	pytest -n 4 --dist worksteal -m matrix
+	pytest -n 4 --dist loadgroup -m matrix
 
 oldest: $(READY)
 	CONVOY_K8S_VERSION=1.25 pytest -m oldest
@@ -64,8 +64,10 @@ oldest: $(READY)
 molecule: $(READY)
 	python -m lab python -m support.stage molecule test $(SCENARIOS)
 
-quiet-molecule:
-	@said="$$($(MAKE) molecule 2>&1)" || { printf '%s\n' "$$said"; exit 1; }; echo "molecule has passed"
+# Beside pytest. The linters have no timeouts, so they take only the time that it leaves.
+quiet-lint: NICE := nice -n 19
+quiet-%:
+	@said="$$($(NICE) $(MAKE) $* 2>&1)" || { printf '%s\n' "$$said"; exit 1; }; echo "$* has passed"
 
 # `pytest` runs playbooks with the oldest ansible-core. The pins give 2.19 on Python 3.11, and the newest on 3.14.
 cores: $(READY)

@@ -1,5 +1,3 @@
-import contextlib
-import functools
 import gc
 import itertools
 import os
@@ -49,7 +47,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("matrix")
         if REAL & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(f"kubelet-{next(groups)}"))
-    items.sort(key=lambda item: (not item.get_closest_marker("cluster"), item.path.parent.name not in SLOW_FOLDERS))
+    items.sort(key=_turn)
+
+
+def _turn(item):
+    fixtures = set(item.fixturenames)
+    return not REAL & fixtures, not CLUSTERS & fixtures, item.path.parent.name not in SLOW_FOLDERS
 
 
 def pytest_collection_finish():
@@ -67,32 +70,33 @@ def programs(tmp_path_factory):
 @pytest.fixture(scope="session")
 def lend():
     """Lends a test the worker's cluster with that kind of node, and then makes it as new."""
-    with contextlib.ExitStack() as running:
+    running = {}
 
-        @functools.cache
-        def started(node):
-            cluster = running.enter_context(Cluster(node))
-            cluster.take_snapshot()
-            return cluster
+    def lent(node, request):
+        if "real" in running and not REAL & set(request.fixturenames):  # those tests come first, and are over
+            running.pop("real").__exit__()
+        if node not in running:
+            running[node] = Cluster(node).__enter__()
+            running[node].take_snapshot()
+        yield running[node]
+        running[node].restore()
 
-        def lent(node):
-            yield started(node)
-            started(node).restore()
-
-        yield lent
+    yield lent
+    for cluster in running.values():
+        cluster.__exit__()
 
 
 @pytest.fixture
-def cluster(lend):
+def cluster(lend, request):
     """A real control plane. Its node is simulated, and runs no containers."""
-    yield from lend("simulated")
+    yield from lend("simulated", request)
 
 
 @pytest.fixture
-def real_cluster(lend):
+def real_cluster(lend, request):
     if obstacle := why_no_kubelet():
         pytest.skip(obstacle)
-    yield from lend("real")
+    yield from lend("real", request)
 
 
 @pytest.fixture(scope="session")

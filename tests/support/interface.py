@@ -1,6 +1,7 @@
 """The public interface as the code has it, one fact on each line: python -m support.interface"""
 
 import datetime
+import functools
 import json
 import re
 import subprocess
@@ -26,6 +27,7 @@ from .shared import ROOT
 RECORD = ROOT / "tests/interface.txt"
 
 
+@functools.cache
 def documented(kind, name):
     command = [Path(sys.executable).with_name("ansible-doc"), "--json", "--type", kind, f"convoy.k8s.{name}"]
     return json.loads(subprocess.check_output(command, cwd=ROOT, stdin=subprocess.DEVNULL))[f"convoy.k8s.{name}"]

@@ -47,8 +47,8 @@ class Rehearse(Enum):
     ONLY = auto()  # and nothing follows
 
 
-class Waves(Enum):
-    """Which annotations count as a sync wave."""
+class Waves(tuple[str, ...], Enum):
+    """Which annotations count as a sync wave. In a plain Enum, Debian 12's Python turns () into an object()."""
 
     NONE = ()
     OF_ARGO = ("argocd.argoproj.io/sync-wave",)

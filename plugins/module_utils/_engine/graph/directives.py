@@ -48,15 +48,15 @@ def as_reference(ref: Ref) -> str:
 
 
 def has_wave(item: Item, waves: Waves) -> bool:
-    return any(annotation(item, key) for key in waves.value)
+    return any(annotation(item, key) for key in waves)
 
 
 def wave(item: Item, waves: Waves, flaws: list[tuple[Item, str]]) -> int:
-    for key in waves.value:
+    for key in waves:
         text = annotation(item, key).strip()
         if re.fullmatch(r"[+-]?[0-9]{1,18}", text):
             return int(text)
-        if text and key in Waves.OF_ARGO.value:
+        if text and key in Waves.OF_ARGO:
             flaws.append((item, f"its sync-wave '{clip(text, 40)}' is no whole number. Write one, in quotes."))
     return 0
 

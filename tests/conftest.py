@@ -26,8 +26,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 REAL = {"real_cluster", "real"}
 CLUSTERS = {*REAL, "own_cluster", "own_space", "cluster", "space"}
-KUBELETS = 3
-SLOW_FOLDERS = ("viya", "ansible")
+KUBELETS = 2
+FIRST_FOLDERS = ("viya", "ansible")
 
 
 def pytest_configure(config):
@@ -51,8 +51,8 @@ def pytest_collection_modifyitems(items):
 
 
 def _turn(item):
-    fixtures = set(item.fixturenames)
-    return not REAL & fixtures, not CLUSTERS & fixtures, item.path.parent.name not in SLOW_FOLDERS
+    fixtures, folder = set(item.fixturenames), item.path.parent.name
+    return not REAL & fixtures, not CLUSTERS & fixtures, *(folder != first for first in FIRST_FOLDERS)
 
 
 def pytest_collection_finish():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import ssl
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
@@ -16,6 +17,8 @@ from ...module_utils._cluster import kubeconfig
 from ...module_utils._engine import Source, as_plain, check_entry, is_url, read_path
 from . import cores, inherited, private_api, templates
 from .base import Arguments, ConvoyAction
+
+ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # OpenSSL loads its ciphers for the first one: now, and not after each fork
 
 
 class ClusterAction(ConvoyAction):

@@ -6,12 +6,26 @@ with the roles. Where the folder is read-only, Python compiles them each time to
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, SourceFileLoader
+from types import ModuleType
 
 _PLUGINS = __name__.partition(".plugin_utils.")[0]
 _PRIVATE = (f"{_PLUGINS}.module_utils._", f"{_PLUGINS}.plugin_utils._")
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        """An import leaves no garbage, yet ours would make the collector walk all of Ansible's objects."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            super().exec_module(module)
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 class _Finder:
@@ -19,7 +33,7 @@ class _Finder:
     def find_spec(name: str, path: Sequence[str] | None, target: object = None, /) -> ModuleSpec | None:
         if not (path and name.startswith(_PRIVATE)):
             return None
-        return FileFinder(path[0], (SourceFileLoader, SOURCE_SUFFIXES)).find_spec(name)
+        return FileFinder(path[0], (_Loader, SOURCE_SUFFIXES)).find_spec(name)
 
 
 def keep() -> None:

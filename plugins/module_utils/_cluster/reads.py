@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from .._base.objects import Object, dig, entries, number
 from .client import JSON, Client, Query
 from .discovery import Resource
 from .errors import ApiError
-from .repeats import share_field_trees
+from .repeats import share_declared, share_field_trees
 
 FEW = 4  # up to this many objects of one kind are read one by one
 _PAGE = 500
@@ -46,12 +46,17 @@ def list_all(
 
 
 def survey(
-    client: Client, resource: Resource, namespace: str, names: Collection[str], metadata_only: bool = False
+    client: Client,
+    resource: Resource,
+    namespace: str,
+    names: Collection[str],
+    metadata_only: bool = False,
+    declared: Mapping[str, Object] | None = None,
 ) -> dict[str, Object | None]:
     """What a list can tell cheaply of the named objects: each one, or None if it is absent.
 
     A name that is left out has to be read by itself: there were few, they are lost among many
-    others, or this user may not list.
+    others, or this user may not list. Each shares with its `declared` document before the next page comes.
     """
     found: dict[str, Object | None] = {}
     if len(names) <= FEW:
@@ -59,9 +64,10 @@ def survey(
     try:
         for page in pages(client, resource, namespace, {"limit": min(_PAGE, 2 * len(names) + 20)}, metadata_only):
             for obj in page["items"]:
-                if obj["metadata"]["name"] in names:
+                if (name := obj["metadata"]["name"]) in names:
                     share_field_trees(obj)
-                    found[obj["metadata"]["name"]] = obj
+                    share_declared(obj, declared[name] if declared else {})
+                    found[name] = obj
             unseen = len(names) - len(found)
             if not unseen or number(page, "metadata", "remainingItemCount") > unseen * _LISTED_PER_GET:
                 return found

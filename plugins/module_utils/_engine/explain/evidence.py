@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ..._base.errors import ConvoyError
-from ..._base.objects import Object, Ref, dig, event_time
+from ..._base.objects import Object, Ref, dig, entries, event_time
 from ..._cluster import reads
 from ..._cluster.client import Client
 from ..._cluster.discovery import Discovery, Resource
@@ -61,7 +61,7 @@ class Evidence:
 
         def read() -> list[Object]:
             pages = itertools.islice(reads.pages(self._client, resource, namespace, query, metadata_only), _MOST_PAGES)
-            return list(itertools.chain.from_iterable(page["items"] for page in pages))
+            return [_without_field_trees(obj) for page in pages for obj in page["items"]]
 
         selectors = [(name, value) for name, value in query.items() if value]
         found: list[Object] | None = self._once((resource, namespace, metadata_only, *selectors), resource.plural, read)
@@ -148,6 +148,13 @@ class Evidence:
                 if isinstance(error, ApiError) and error.status == 403 and what not in self.forbidden:
                     self.forbidden.append(what)
         return self._read[key]
+
+
+def _without_field_trees(obj: Object) -> Object:
+    """They are half of a Pod, and say nothing of its health."""
+    for entry in entries(obj, "metadata", "managedFields"):
+        entry.pop("fieldsV1", None)
+    return obj
 
 
 def logs_of(client: Client, redactor: Redactor, namespace: str, selector: str) -> Iterator[list[str]]:

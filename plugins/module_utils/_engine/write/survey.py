@@ -10,7 +10,6 @@ from ..._base.objects import Object, Ref
 from ..._cluster import reads
 from ..._cluster.cluster import Cluster
 from ..._cluster.discovery import Resource
-from ..._cluster.repeats import share_declared
 from ..model import Act, Change, Desired, Item, by_collection
 
 _Found = dict[str, "Object | None"]
@@ -24,12 +23,12 @@ class Survey:
     def take(self, items: list[Item], cannot_exist: Callable[[Item], bool] = lambda item: False) -> None:
         """The lists go to the workers ahead of the work that waits for them."""
         for (resource, namespace), members in by_collection(items).items():
-            names = {item.ref.name for item in members}
+            bodies = {item.ref.name: item.body for item in members}
             found: Future[_Found] = Future()
             if all(map(cannot_exist, members)):
-                found.set_result(dict.fromkeys(names))
-            elif len(names) > reads.FEW:
-                found = self._cluster.workers.submit(self._list, resource, namespace, names)
+                found.set_result(dict.fromkeys(bodies))
+            elif len(bodies) > reads.FEW:
+                found = self._cluster.workers.submit(self._list, resource, namespace, bodies)
             else:
                 continue
             self._lists.update((item.ref, found) for item in members)
@@ -41,15 +40,13 @@ class Survey:
         if desired.ref.name not in found:
             is_stored = desired.ref.name and desired.resource and not desired.resource.is_request
             return self._cluster.client.find(desired.path) if is_stored else None
-        if live := found[desired.ref.name]:
-            share_declared(live, desired.body)
-        return live
+        return found[desired.ref.name]
 
-    def _list(self, resource: Resource, namespace: str, names: set[str]) -> _Found:
+    def _list(self, resource: Resource, namespace: str, bodies: dict[str, Object]) -> _Found:
         if self._cluster.deadline.forbids_new_work:
             return {}
         try:
-            return reads.survey(self._cluster.client, resource, namespace, names)
+            return reads.survey(self._cluster.client, resource, namespace, bodies, declared=bodies)
         except ConvoyError:  # each object is then read by itself, and meets the error there
             return {}
 

@@ -48,7 +48,7 @@ def report(tables, case, measures):
         for name in sorted(name for of_run, name in measures if of_run == run):
             tables.measured(f"{case}, {run}", _LABELS.get(name, name), measures[run, name])
             if ours := _SUCCESSORS.get(name):
-                most = 1.5 if run == UPDATE else 1.1
+                most = 1.5 if run == UPDATE else 1.05
                 tables.target(f"{case}, {run}: share of {LAST_RELEASE}'s time", ratio(measures, run, ours, name), most)
                 size = median(measures[run, ours], "megabytes") / median(measures[run, name], "megabytes")
                 tables.target(f"{case}, {run}: share of {LAST_RELEASE}'s memory", size, 1.05)
@@ -99,7 +99,7 @@ def tasks(tables, rounds):
     ours = "convoy.k8s.k8s_batch_apply"
     modules = {"convoy": ours, "released": ours, "kubernetes_core": "kubernetes.core.k8s"}
     with on_fresh_cluster() as tools:
-        for name in ["kubernetes_core", *in_turns(["convoy", "released"], rounds)]:
+        for name in ["kubernetes_core", *in_turns(["convoy", "released"], rounds * BRIEF)]:
             namespace = tools.new_namespace()
             with tools.with_last_release() if name == "released" else contextlib.nullcontext():
                 for run in RUNS:
@@ -128,7 +128,8 @@ def releases(tables, rounds):
     case, names, measures = "10 Helm releases", [f"app-{n}" for n in range(10)], defaultdict(list)
     with on_fresh_cluster() as tools:
         chart = charts.save_chart(tools.folder / "app")
-        for tool in [*in_turns(["helm_batch", "released_helm_batch", "helmfile"], rounds), "kubernetes_core_helm"]:
+        turns = in_turns(["helm_batch", "released_helm_batch", "helmfile"], rounds * BRIEF)
+        for tool in [*turns, "kubernetes_core_helm"]:
             namespace = tools.new_namespace()
             for run in RUNS:
                 measures[run, tool].append(getattr(tools, tool)(chart, names, namespace))

@@ -30,6 +30,7 @@ class Redactor:
 
     def __init__(self, known: Iterable[str | None] = (), vaulted: Iterable[str] = ()) -> None:
         self._lock = threading.Lock()
+        self._learnt: set[str] = set()  # a task meets each text several times
         self._values: set[str] = set()
         self._needles = Needles(SHORTEST, ANYWHERE)
         self._names: set[str] = set()
@@ -39,8 +40,10 @@ class Redactor:
         self.learn_vaulted(vaulted)
 
     def learn_secrets(self, texts: Iterable[str | None]) -> None:
-        found = {form for text in texts if text for form in forms(text) if len(form) >= SHORTEST} - _PLAIN_WORDS
+        unknown = {text for text in texts if text and text not in self._learnt}
+        found = {form for text in unknown for form in forms(text) if len(form) >= SHORTEST} - _PLAIN_WORDS
         with self._lock:
+            self._learnt |= unknown
             new = found - self._values
             names = "\n".join(self._names) if new else ""
             for value in new:

@@ -33,8 +33,7 @@ def is_predecessor(manager: Manager, ours: str) -> bool:
 def predecessors(obj: Object, ours: str, is_shared: Callable[[Path], bool]) -> list[str]:
     """The earlier tools that still hold a field which we declare."""
     earlier = [manager for manager in managed_fields.managers(obj) if is_predecessor(manager, ours)]
-    mine = managed_fields.applied_by(obj, ours)
-    if not earlier or mine is None:
+    if not earlier or (mine := managed_fields.applied_by(obj, ours)) is None:
         return []
     declared = {path for path in managed_fields.fields(mine.tree) if not is_shared(path) and paths.get(obj, path) != {}}
     return [manager.name for manager in earlier if not declared.isdisjoint(managed_fields.fields(manager.tree))]

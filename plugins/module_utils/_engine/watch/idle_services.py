@@ -21,10 +21,11 @@ def warn_of_idle_services(items: list[Item], cluster: Cluster) -> None:
     services = [item for item in items if item.ref.type == "Service" and item.changed and _selector(item)]
     if not services or not all(is_builtin(item.ref) for item in items) or cluster.deadline.forbids_new_work:
         return  # a custom object may make the Pods later
-    declared: dict[str, list[Object]] = {}
+    declared: dict[tuple[str, str], list[Object]] = {}  # by namespace, and by the value of each label
     for item in items:
-        for labels in filter(None, map(_pod_labels, (item.live or {}, item.body))):
-            declared.setdefault(item.ref.namespace, []).append(labels)
+        for labels in map(_pod_labels, (item.live or {}, item.body)):
+            for value in {"", *map(str, labels.values())} if labels else ():
+                declared.setdefault((item.ref.namespace, value), []).append(labels)
 
     @functools.cache
     def in_cluster(resource: Resource, namespace: str) -> list[Object] | ConvoyError:
@@ -36,7 +37,8 @@ def warn_of_idle_services(items: list[Item], cluster: Cluster) -> None:
 
     for service in services:
         selector, namespace = _selector(service), service.ref.namespace
-        if _selects(selector, declared.get(namespace, ())):
+        values = ["", *(value for key, value in selector.items() if key != _POD_NAME)]
+        if _selects(selector, min((declared.get((namespace, value), []) for value in values), key=len)):
             continue
         found = (in_cluster(resource, namespace) for resource in _SOURCES)
         if any(isinstance(labels, list) and _selects(selector, labels) for labels in found):

@@ -190,7 +190,8 @@ class Applier(ObjectWork):
 
     def _require_sole_claim(self, desired: Desired, live: Object | None) -> None:
         """Both would pass a dry run, and one that is being recreated would then be lost."""
-        for allocation in sorted(allocations.of(desired.body) - allocations.of(live or {})):
+        wanted = allocations.of(desired.body)
+        for allocation in sorted(wanted - allocations.of(live or {})) if wanted else ():
             if rival := next((other for other in self._claimants[allocation] if other.ref != desired.ref), None):
                 text = f"{desired.ref} was not written: the definition gives {allocation} to {rival.ref} too."
                 raise Refusal(Cause(Reason.CONFLICT, text, "Choose another for one of them.", fatal=True))

@@ -38,7 +38,8 @@ def warn_of_idle_services(items: list[Item], cluster: Cluster) -> None:
     for service in services:
         selector, namespace = _selector(service), service.ref.namespace
         values = ["", *(value for key, value in selector.items() if key != _POD_NAME)]
-        if _selects(selector, min((declared.get((namespace, value), []) for value in values), key=len)):
+        fewest = min((declared.get((namespace, value), []) for value in values), key=len)
+        if _selects(selector, fewest):
             continue
         found = (in_cluster(resource, namespace) for resource in _SOURCES)
         if any(isinstance(labels, list) and _selects(selector, labels) for labels in found):

@@ -45,7 +45,8 @@ def main(programs, node, door, control):
     # Nothing sends the simulated node's heartbeats, so nothing may judge it by them.
     controllers = "--controllers=*" if node == "real" else "--controllers=*,-nodelifecycle"
     keys = ["--service-account-private-key-file=accounts.key", "--root-ca-file=ca.crt"]
-    start("kube-controller-manager", *CLIENT, *FAST, *keys, controllers)
+    # A new quota may miss an object that is made in the same moment, until it is counted again: by default in 5 min.
+    start("kube-controller-manager", *CLIENT, *FAST, *keys, controllers, "--resource-quota-sync-period=10s")
     start("kube-scheduler", *CLIENT, *FAST)
     if node == "real":
         real_node.start(start, api, ADDRESS)

@@ -18,7 +18,6 @@ from .words import clip, one_line
 _TICK = 0.05
 _AFTER_EXIT = 0.3  # for a child that only passes the output on, such as tee
 _WAITS_FOR_A_PERSON = 1.0  # what a quicker program says is chatter
-_versions: dict[object, str] = {}
 
 
 class ProgramFailed(ConvoyError):
@@ -33,15 +32,6 @@ class ProgramFailed(ConvoyError):
 
 def find(name: str, env: Mapping[str, str]) -> str | None:
     return shutil.which(name, path=env.get("PATH"))
-
-
-def version(argv: Sequence[str], env: Mapping[str, str], what: str) -> str:
-    """What a program prints of its version. It is asked once, as helm and kubectl take a tenth of a second to start."""
-    file = os.stat(argv[0])
-    key = (*argv, file.st_ino, file.st_mtime_ns, file.st_size)
-    if key not in _versions:
-        _versions[key] = run(argv, env, 20, what).decode(errors="replace")
-    return _versions[key]
 
 
 def run(

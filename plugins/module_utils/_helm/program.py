@@ -66,7 +66,7 @@ def _find(name: str, env: Mapping[str, str]) -> Program:
             f"{name} was not found on {os.uname().nodename}, where the task runs.",
             "Install Helm there, or set binary_path.",
         )
-    match = re.search(r"v(\d+)\.(\d+)", programs.version([path, "version", "--short"], env, path))
+    match = re.search(rb"v(\d+)\.(\d+)", programs.run([path, "version", "--short"], env, 20, path))
     if not match or tuple(map(int, match.groups())) < OLDEST:
         raise ConvoyError(f"{path} is older than Helm {OLDEST[0]}.{OLDEST[1]}.", "Install a later one.")
     return Program(path, int(match[1]), int(match[2]))

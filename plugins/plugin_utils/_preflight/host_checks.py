@@ -35,7 +35,8 @@ _PRIVATE_NAMES = re.compile(r"^[^.]+$|\.(internal|local|svc|lan)$|\.privatelink\
 
 def _version(site: SiteView, name: str, path: str) -> str:
     arguments, pattern, _oldest = _VERSIONS[name]
-    match = re.search(pattern, programs.version([path, *arguments], site.settings.env, name))
+    output = site.once(path, lambda: programs.run([path, *arguments], site.settings.env, 10, name))
+    match = re.search(pattern, output.decode(errors="replace"))
     return match[1] if match else ""
 
 

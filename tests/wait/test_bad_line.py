@@ -55,7 +55,7 @@ def test_reply_that_trickles_is_not_read_to_its_end(space, line, read_as):
 def test_slow_line_is_no_failure_while_there_is_time(space, line):
     """The request takes longer than a connection may take to open."""
     line.down = line.up = 80_000
-    space.apply(o.config_map(key=secrets.token_urlsafe(400_000)), kubeconfig=line.kubeconfig).ok()
+    space.apply(o.config_map(key=secrets.token_urlsafe(600_000)), kubeconfig=line.kubeconfig).ok()
 
 
 def test_request_that_trickles_ends_at_the_deadline(space, line):
